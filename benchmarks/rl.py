@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from footwork.pipeline import evaluation
-from footwork.pipeline.operate import evaluation as operating
+from footwork.pipeline.evaluating.examiner import Examiner
+from footwork.pipeline.evaluating.exams import held_out_exam
 from footwork.pipeline.reinforcing import reinforce
 from footwork.pipeline.student import find_student
 from footwork.store.workspace import open_workspace
@@ -22,10 +22,8 @@ from footwork.train import dapo
 
 def held_out_success(workspace):
     student = find_student(workspace)
-    operates = student.manifest.skill == "operate"
-    exam = (operating if operates else evaluation).held_out_exam(workspace)
-    examiner = operating.BrowserExaminer if operates else evaluation.Examiner
-    return examiner(workspace, student, [exam]).results(student.model, {})[0].success
+    examiner = Examiner(workspace, student, [held_out_exam(workspace)])
+    return examiner.results(student.model, {})[0].success
 
 
 def shuffle_rewards():

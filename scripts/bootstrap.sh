@@ -41,3 +41,14 @@ set_up_browser() {
     fi
     playwright install chromium >&2
 }
+
+# Install WebArena-Verified's scorer apart, since it pins a Pydantic with no build for our Python.
+set_up_verifier() {
+    local folder=.tools/verifier
+    if [ ! -x $folder/bin/webarena-verified ]; then
+        find_uv
+        uv venv --quiet --clear --python 3.14 $folder
+        uv pip install --quiet --python $folder webarena-verified==1.2.3
+    fi
+    PATH="$PATH:$PWD/$folder/bin"
+}

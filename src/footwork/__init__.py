@@ -7,7 +7,6 @@ lazy from footwork.pipeline.api import (
     collect,
     crawl,
     curate_trajectories,
-    eval,
     learn,
     page,
     preview,
@@ -15,6 +14,7 @@ lazy from footwork.pipeline.api import (
     status,
     tasks,
 )
+lazy from footwork.pipeline.evaluating.api import compare, eval, rescore
 lazy from footwork.pipeline.exchange import export
 lazy from footwork.pipeline.importing import import_file
 lazy from footwork.pipeline.login import login
@@ -28,6 +28,7 @@ __all__ = [
     "FootworkError",
     "ask",
     "collect",
+    "compare",
     "crawl",
     "curate_trajectories",
     "do",
@@ -39,6 +40,7 @@ __all__ = [
     "login",
     "page",
     "preview",
+    "rescore",
     "search",
     "status",
     "tasks",

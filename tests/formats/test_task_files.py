@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from footwork.core.errors import TaskFileError
 from footwork.core.records import Evidence
-from footwork.formats.task_files import MAX_MEGABYTES, read_tasks
+from footwork.formats.sheets import MAX_MEGABYTES
+from footwork.formats.task_files import read_tasks
 
 ROWS = [
     {
@@ -115,7 +116,7 @@ def test_quotes_go_with_their_pages(read, pages, quotes, evidence):
         ("q.json", '{"q": "?", "a": null, "aliases": ["x"]}', "aliases but no answer"),
         ("q.json", '["Why?"]', "not an object"),
         pytest.param("q.json", "[" * 100_000, "nested too deeply", id="deep"),
-        ("q.xlsx", b"PK", "unknown type"),
+        ("q.ods", b"PK", "unknown type"),
     ],
 )
 def test_a_doubtful_file_is_refused_in_one_line(read, name, content, message):

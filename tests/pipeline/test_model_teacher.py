@@ -14,7 +14,7 @@ import footwork
 from footwork.core.errors import FootworkError, SettingsError, TaskFileError
 from footwork.models.chat import CostCapError, read_spending
 from footwork.pipeline.data import current_tasks, demonstrated
-from footwork.pipeline.evaluation import own_exam
+from footwork.pipeline.evaluating.exams import own_questions
 from footwork.pipeline.funnel import read_funnel, rl_pool
 from footwork.store.workspace import open_workspace
 
@@ -176,11 +176,11 @@ def test_seeds_are_rewritten_and_never_become_the_users_tests(workspace, tmp_pat
             task for split in ("train", "dev", "test") for task in current_tasks(opened, split)
         ]
         assert "How long is the Marlin pump covered?" in [t.revisions[0].instruction for t in tasks]
-        exam = own_exam(opened, pairs("mine.jsonl", ["Marlin", "Tormon"]))
+        exam = own_questions(opened, pairs("mine.jsonl", ["Marlin", "Tormon"]))
         assert [task.instruction for task in exam.tasks] == ["How long is the Tormon pump covered?"]
         assert "seeds: 1" in exam.notes[0]
         with pytest.raises(TaskFileError, match="also a seed"):
-            own_exam(opened, seeds)
+            own_questions(opened, seeds)
 
 
 def test_teacher_options_need_a_teacher(workspace):

@@ -38,7 +38,7 @@ class AnswerJudge:
         assert task.check
         typed, accepted = check_outcome(task.check, outcome), task.check.accepted
         answer = (outcome.answer or "").strip()
-        if typed.passed or not answer or not accepted or _all_numbers(answer, *accepted):
+        if typed.passed or not answer or not accepted or all_numbers(answer, *accepted):
             return typed
         if count_tokens(answer) > _LONGEST_ANSWER + max(map(count_tokens, accepted)):
             return Verdict(passed=False, reason="too long to be a short answer")
@@ -52,11 +52,16 @@ class AnswerJudge:
                 return Verdict(passed=False, reason="judge: it passes a made-up reference too")
         return Verdict(passed=found.same, reason=f"judge: {clip(found.reason, 80)}")
 
+    async def agrees(self, task: Task, answer: str) -> bool:
+        """The judge's own opinion, with no help from the typed check."""
+        assert task.check
+        return (await self._compare(task.instruction, task.check.accepted, answer)).same
+
     async def _compare(self, question: str, accepted: tuple[str, ...], answer: str) -> _Judgement:
         return await self._asker.insist(
             PROMPT, _Judgement, question=question, references=accepted, answer=answer
         )
 
 
-def _all_numbers(*answers: str) -> bool:
+def all_numbers(*answers: str) -> bool:
     return all(_NUMBER.fullmatch(tidy(answer)) for answer in answers)

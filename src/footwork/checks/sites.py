@@ -5,6 +5,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from footwork.core.records import LAST_PAGE, Outcome, SiteCheck
 
+WRONG_PAGE, WRONG_STATE = "wrong page", "wrong state"
+
 
 def site_fault(check: SiteCheck, outcome: Outcome) -> str | None:
     """The first part of the check, answers aside, that the outcome does not meet."""

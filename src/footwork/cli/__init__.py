@@ -3,7 +3,7 @@
 import sqlite3
 import sys
 
-from footwork.cli import exchange, login, operate, train  # noqa: F401 (they add their commands)
+from footwork.cli import evaluate, exchange, login, operate, train  # noqa: F401 (add commands)
 from footwork.cli.commands import app
 from footwork.core.errors import FootworkError
 

@@ -217,25 +217,6 @@ def curate(
     show(funnel, funnel.describe(), as_json=as_json)
 
 
-@app.command("eval")
-def evaluate(
-    file: Annotated[
-        Path | None, typer.Argument(help="Your own questions. [default: the held-out ones]")
-    ] = None,
-    workspace: Workspace = DEFAULT_WORKSPACE,
-    model: Model = None,
-    teacher: Teacher = None,
-    base_url: BaseUrl = None,
-    max_cost: MaxCost = None,
-    as_json: Json = False,
-) -> None:
-    """Test a model beside the controls."""
-    result = footwork.eval(
-        file, workspace, model=model, teacher=teacher, base_url=base_url, max_cost=max_cost
-    )
-    show(result, result.describe(), as_json=as_json)
-
-
 @app.command()
 def status(workspace: Workspace = DEFAULT_WORKSPACE, as_json: Json = False) -> None:
     """Say what the workspace holds."""

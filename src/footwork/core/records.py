@@ -12,6 +12,8 @@ Stage = Literal["question", "validity", "correctness", "quality"]
 
 ITEM = "item: "  # In an ancestry, it comes before the title of a row or a card.
 LAST_PAGE = "last page"  # In an outcome's state, beside the text of each probed path.
+LOCATED = "located"  # There too: the text that each of WebArena's page tests found.
+ACTIONS_TAKEN = "actions"  # There too: how many the agent took.
 
 
 class Record(BaseModel):
@@ -75,7 +77,39 @@ class SiteCheck(Record):
     state: dict[str, JsonValue] = {}  # What an environment with a score of its own must report.
 
 
-Check = AnswerCheck | SiteCheck
+class PageTest(Record):
+    """One entry of WebArena's `program_html`."""
+
+    url: str
+    locator: str = ""
+    preparation: tuple[str, ...] = ()
+    exact: str | None = None
+    includes: tuple[str, ...] = ()
+
+
+class ArenaCheck(Record):
+    """WebArena's evaluators, all of which must pass. Addresses have their sites filled in."""
+
+    kind: Literal["webarena"] = "webarena"
+    exact: str | None = None
+    includes: tuple[str, ...] = ()
+    means: tuple[str, ...] = ()  # What a judge must find in the answer.
+    infeasible: str | None = None  # Why the task cannot be done.
+    url: str | None = None
+    pages: tuple[PageTest, ...] = ()
+    accepted: tuple[()] = ()
+
+
+class VerifiedCheck(Record):
+    """A task of WebArena-Verified as its file has it, for that benchmark's package to score."""
+
+    kind: Literal["verified"] = "verified"
+    row: dict[str, JsonValue]
+    sites: dict[str, str]  # Each placeholder's address.
+    accepted: tuple[()] = ()
+
+
+Check = AnswerCheck | SiteCheck | ArenaCheck | VerifiedCheck
 
 
 class Revision(Record):
@@ -160,6 +194,12 @@ class Task(Record):
     rewordings: tuple[str, ...] = ()  # The instruction in other words, to train on.
     withheld: tuple[str, ...] = ()  # Pages that the environment hides for this task.
     revisions: tuple[Revision, ...] = ()
+    site: str = ""
+    difficulty: str = ""
+    number: str = ""  # What its benchmark calls it.
+    tabs: tuple[str, ...] = ()  # Open at the start, after the first.
+    login: str | None = None  # The name of a file of cookies.
+    private: bool = False  # Its text may reach no export or report.
 
 
 class Tool(Record):
@@ -236,6 +276,8 @@ class Verdict(Record):
 
     passed: bool
     reason: str = ""
+    cause: str = ""  # Of a failure, in a few words to count by.
+    strict: bool | None = None  # Without a benchmark's known faults.
 
 
 class Rejection(Record):

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from footwork.core.records import Record, Skill, Task
+from footwork.evaluate.overlap import Overlap
+from footwork.evaluate.panel import Panel
 from footwork.evaluate.scores import Difference, Score, paired_difference, score
-from footwork.evaluate.tables import finding, kinds_table, scores_table
+from footwork.evaluate.tables import breakdown_tables, finding, other_scores, scores_table
 from footwork.rollout.episodes import Result
 
 
@@ -15,6 +17,7 @@ class Exam(Record):
     synthetic: bool
     tasks: tuple[Task, ...]
     notes: tuple[str, ...] = ()
+    benchmark: str = ""  # The published one that it is.
 
 
 class ExamResult(Record):
@@ -22,6 +25,8 @@ class ExamResult(Record):
 
     exam: str
     synthetic: bool
+    benchmark: str = ""
+    name: str = ""  # That the model's evaluation is stored under.
     skill: Skill = "research"
     tasks: int
     success: float | None
@@ -29,6 +34,8 @@ class ExamResult(Record):
     model: Score
     controls: dict[str, Score]
     gains: dict[str, Difference]  # The model's success less each control's, task by task.
+    judges: Panel | None = None
+    overlap: Overlap | None = None
     notes: tuple[str, ...] = ()  # How it was marked, and what was left out.
 
     @property
@@ -37,12 +44,14 @@ class ExamResult(Record):
 
     def describe(self) -> str:
         scores = {"model": self.model, **self.controls}
-        origin = f"{'Generated' if self.synthetic else 'Your'} {self.noun}"
+        origin = self.benchmark or f"{'Generated' if self.synthetic else 'Your'} {self.noun}"
+        findings = [finding(name, gain) for name, gain in self.gains.items()]
         parts = [
             f"## {origin}: {self.exam} ({self.tasks})",
             scores_table(scores),
-            kinds_table(scores),
-            "\n".join(finding(name, gain) for name, gain in self.gains.items()),
+            *breakdown_tables(scores),
+            "\n".join([*other_scores(self.model), *findings]),
+            *(part.describe() for part in (self.judges, self.overlap) if part),
             *self.notes,
         ]
         if lost := [f"{name} {score.excluded}" for name, score in scores.items() if score.excluded]:
@@ -52,6 +61,8 @@ class ExamResult(Record):
                 f"One generator wrote these {self.noun} and the lessons, so expect real ones "
                 "to score lower. Measure that with `footwork eval FILE`."
             )
+        if self.name:
+            parts.append(f"Stored as `{self.name}`, for `footwork compare` and `footwork rescore`.")
         return "\n\n".join(filter(None, parts))
 
 
@@ -69,6 +80,7 @@ def mark(
         exam=exam.name,
         notes=exam.notes,
         synthetic=exam.synthetic,
+        benchmark=exam.benchmark,
         skill=next((task.skill for task in exam.tasks), "research"),
         tasks=own.tasks,
         success=own.success,

@@ -1,14 +1,14 @@
 """The user's own tasks for operating a site, as JSON Lines or a JSON list."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from footwork.core.errors import TaskFileError
 from footwork.core.records import Probe, Record, SiteCheck, Task, digest
-from footwork.formats.rows import RowError, json_rows
-from footwork.formats.task_files import read_text
+from footwork.formats.rows import RowError, as_json, json_rows, validated
+from footwork.formats.sheets import read_text
 
 _Texts = Annotated[
     tuple[Annotated[str, Field(pattern=r"\S")], ...],
@@ -54,25 +54,14 @@ def read_operate_tasks(path: Path, start: str) -> list[Task]:
     tasks = {}
     try:
         for row in json_rows(read_text(path), lambda names: "task" in map(str.lower, names)):
-            try:
-                task = _task(_Row.model_validate(_plain(row.cells)), start)
-            except ValidationError as error:
-                problem = error.errors()[0]
-                where = ".".join(map(str, problem["loc"])) or "the task"
-                raise RowError(row.line, f"{where}: {problem['msg']}.") from None
+            cells = as_json(row.cells, lambda name: name.strip().lower())
+            task = _task(validated(row.line, cells, _Row), start)
             tasks[task.id] = task
     except RowError as error:
         raise TaskFileError(f"{path}, {error}") from None
     if not tasks:
         raise TaskFileError(f"{path} holds no tasks; add one.")
     return list(tasks.values())
-
-
-def _plain(value: Any) -> Any:
-    """The row reader gives an object as a tuple of pairs."""
-    if isinstance(value, tuple):
-        return {name.strip().lower(): _plain(item) for name, item in value if item is not None}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
 def _task(row: _Row, start: str) -> Task:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel, ValidationError
+
 MAX_ROWS_ABOVE_HEADER = 50
 
 _BLANK = re.compile(r"\s*")
@@ -27,6 +29,13 @@ class Row(NamedTuple):
 
     line: int
     cells: tuple[tuple[str, Any], ...]
+    text: str = ""  # The object as it is written, in JSON.
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    value: Any
 
 
 IsHeader = Callable[[list[str]], bool]
@@ -37,18 +46,40 @@ _JSON = json.JSONDecoder(
 )
 
 
+def plain_name(name: str) -> str:
+    """A column's name in small letters and digits alone."""
+    return "".join(filter(str.isalnum, name)).casefold()
+
+
+def as_json(value: Any, name: Callable[[str], str] = str) -> Any:
+    """A cell or a row with its objects as dicts, and without their nulls."""
+    if isinstance(value, tuple):
+        return {name(key): as_json(item, name) for key, item in value if item is not None}
+    return [as_json(item, name) for item in value] if isinstance(value, list) else value
+
+
+def validated[M: BaseModel](line: int, cells: Any, model: type[M]) -> M:
+    try:
+        return model.model_validate(cells)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the task"
+        cause = "it is missing" if problem["type"] == "missing" else problem["msg"]
+        raise RowError(line, f"{where}: {cause.removeprefix('Value error, ')}.") from None
+
+
 def json_rows(text: str, is_header: IsHeader) -> Iterator[Row]:
     """Objects that follow each other, fill a list, or fill the one such list of an outer object."""
     line, counted = 1, 0
-    for start, value in _documents(text):
-        for position, row in _records(text, start, value, is_header):
+    for document in _documents(text):
+        for position, end, row in _records(text, document, is_header):
             line, counted = line + text.count("\n", counted, position), position
             if not isinstance(row, tuple):
                 raise RowError(line, 'this is not an object; write {"question": …, "answer": …}.')
-            yield Row(line, row)
+            yield Row(line, row, text[position:end])
 
 
-def _documents(text: str) -> Iterator[tuple[int, Any]]:
+def _documents(text: str) -> Iterator[_Span]:
     end = 0
     while (start := _skip(_BLANK, text, end)) < len(text):
         try:
@@ -58,27 +89,27 @@ def _documents(text: str) -> Iterator[tuple[int, Any]]:
         except RecursionError:
             line = text.count("\n", 0, start) + 1
             raise RowError(line, "this is nested too deeply; use flat objects.") from None
-        yield start, value
+        yield _Span(start, end, value)
 
 
-def _records(text: str, start: int, value: Any, is_header: IsHeader) -> list[tuple[int, Any]]:
-    if isinstance(value, tuple) and not is_header([name for name, _ in value]):
+def _records(text: str, span: _Span, is_header: IsHeader) -> list[_Span]:
+    if isinstance(span.value, tuple) and not is_header([name for name, _ in span.value]):
         lists = [
-            (position, member)
-            for position, member in _members(text, start)
-            if isinstance(member, list) and member and isinstance(member[0], tuple)
+            member
+            for member in _members(text, span.start)
+            if isinstance(member.value, list) and isinstance(next(iter(member.value), None), tuple)
         ]
         if len(lists) == 1:
-            start, value = lists[0]
-    return list(_members(text, start)) if isinstance(value, list) else [(start, value)]
+            span = lists[0]
+    return list(_members(text, span.start)) if isinstance(span.value, list) else [span]
 
 
-def _members(text: str, start: int) -> Iterator[tuple[int, Any]]:
+def _members(text: str, start: int) -> Iterator[_Span]:
     """What the valid list or object at `start` holds, and where."""
     end = start + 1
     while text[start := _skip(_BETWEEN_MEMBERS, text, end)] not in "]}":
         value, end = _JSON.raw_decode(text, start)
-        yield start, value
+        yield _Span(start, end, value)
 
 
 def _skip(filler: re.Pattern[str], text: str, start: int) -> int:

@@ -1,4 +1,4 @@
-"""The user's own questions, from JSONL, JSON, CSV or TSV."""
+"""The user's own questions."""
 
 import ast
 import re
@@ -9,22 +9,20 @@ from typing import Any
 from footwork.core.errors import TaskFileError
 from footwork.core.records import AnswerCheck, Evidence, Task, digest
 from footwork.core.turns import gives_up
-from footwork.formats.rows import Row, RowError, json_rows, table_rows
+from footwork.formats.rows import Row, RowError, json_rows, plain_name
+from footwork.formats.sheets import read_text, reader_for
 
-MAX_MEGABYTES = 20
-
-_READERS = dict.fromkeys((".jsonl", ".ndjson", ".json"), json_rows) | dict.fromkeys(
-    (".csv", ".tsv", ".txt"), table_rows
-)
 # The other names of each column, in letters and digits alone.
 _SYNONYMS = {
-    "question": "questions q query prompt input instruction questiontext userinput",
+    "question": "questions q query prompt input instruction questiontext userinput problem",
     "answer": "answers a expected expectedanswer expectedoutput correctanswer gold goldanswer"
     " goldanswers goldenanswers groundtruth reference referenceanswer target ideal",
     "aliases": "alias alternatives alternativeanswers acceptedanswers answeraliases",
     "kind": "type category questiontype",
     "pages": "page urls url sources source sourceurl links link",
     "quotes": "quote",
+    "site": "website",
+    "difficulty": "level",
 }
 _COLUMNS = {
     name: column for column, names in _SYNONYMS.items() for name in (column, *names.split())
@@ -38,8 +36,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def read_tasks(path: Path) -> list[Task]:
     """Read a file of questions. What could be read in two ways is refused, never guessed."""
-    text = read_text(path)
-    read_rows = _READERS[path.suffix.lower()]
+    text, read_rows = read_text(path), reader_for(path)
     seen: dict[str, tuple[int, Task]] = {}
     try:
         for row in read_rows(text, _is_header):
@@ -60,36 +57,13 @@ def task_in(text: str) -> Task | None:
     return _task(row, typed=True) if _is_header([name for name, _ in row.cells]) else None
 
 
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_MEGABYTES * 10**6 + 1)
-    except OSError as error:
-        raise TaskFileError(f"{path} cannot be read ({error.strerror}); check the path.") from None
-    if path.suffix.lower() not in _READERS:
-        raise TaskFileError(
-            f"{path} is of an unknown type; save it as .csv, .tsv, .json or .jsonl."
-        )
-    if len(data) > MAX_MEGABYTES * 10**6:
-        raise TaskFileError(f"{path} is larger than {MAX_MEGABYTES} MB; split it.")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise TaskFileError(f"{path}, line {line}: this is not UTF-8; save it as UTF-8.") from None
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name)).casefold()
-
-
 def _is_header(names: list[str]) -> bool:
-    return {"question", "answer"} <= {_COLUMNS.get(_plain(name)) for name in names}
+    return {"question", "answer"} <= {_COLUMNS.get(plain_name(name)) for name in names}
 
 
 def _cells(row: Row) -> dict[str, tuple[str, Any]]:
     """Each known column's name in the file, and its value. Our name wins over a synonym."""
-    named = [(_plain(name), value) for name, value in row.cells]
+    named = [(plain_name(name), value) for name, value in row.cells]
     names = {name for name, _ in named}
     cells: dict[str, tuple[str, Any]] = {}
     for name, value in named:
@@ -137,6 +111,8 @@ def _task(row: Row, *, typed: bool) -> Task:
         split="test",
         method="user",
         kind=kind,
+        site=", ".join(texts["site"]),
+        difficulty=", ".join(texts["difficulty"]).casefold(),
         cluster=pages[0] if pages else task_id,
         evidence=_evidence(pages, texts["quotes"]),
     )

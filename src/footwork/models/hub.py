@@ -12,10 +12,12 @@ lazy import transformers
 lazy from huggingface_hub import constants, errors, snapshot_download, try_to_load_from_cache
 lazy from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-from footwork.core.errors import ModelError
+from footwork.core.errors import ModelError, TaskFileError
 
+_DATASETS = "hf://datasets/"
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors"]
+_ADAPTER_CONFIG, _ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
 
 def require_libraries() -> None:
@@ -39,8 +41,11 @@ def prepare_libraries() -> None:
 
 
 def model_folder(name: str | Path, *, weights: bool = True) -> Path:
-    """The folder that holds a model. The network is used only if the model is not cached."""
+    """The folder that holds a model, or an adapter's base. The network is used only if it is not
+    cached."""
     prepare_libraries()
+    if adapter := adapter_folder(name):
+        name = _base_of(adapter)
     folder = Path(name).expanduser()
     if (folder / "config.json").is_file():
         return folder
@@ -70,10 +75,49 @@ def model_folder(name: str | Path, *, weights: bool = True) -> Path:
         ) from None
 
 
+def dataset_file(source: str | Path) -> Path:
+    """A file's path. One named `hf://datasets/OWNER/NAME/FILE` is fetched if it is not cached."""
+    if not str(source).startswith(_DATASETS):
+        return Path(source).expanduser()
+    if len(parts := str(source).removeprefix(_DATASETS).split("/", 2)) < 3:
+        raise TaskFileError(f"{source} names no file; write {_DATASETS}OWNER/NAME/FILE.")
+    prepare_libraries()
+    try:
+        return Path(
+            huggingface_hub.hf_hub_download("/".join(parts[:2]), parts[2], repo_type="dataset")
+        )
+    except errors.GatedRepoError:
+        remedy = "is gated; accept its terms on Hugging Face and run `hf auth login`"
+    except (OSError, ValueError, httpx.HTTPError) as error:
+        remedy = f"cannot be downloaded ({type(error).__name__}); check its name and the network"
+    raise TaskFileError(f"{source} {remedy}.")
+
+
 def weight_stamps(name: str | Path) -> list[tuple[Path, int]]:
     """Stands for a model's weights, without reading them."""
     files = sorted(model_folder(name).glob("*.safetensors"))
+    if adapter := adapter_folder(name):
+        files += [adapter / _ADAPTER_WEIGHTS, adapter / _ADAPTER_CONFIG]
     return [(file.resolve(), file.stat().st_mtime_ns) for file in files]
+
+
+def adapter_folder(name: str | Path) -> Path | None:
+    """The folder, if it holds a PEFT adapter and not a whole model."""
+    folder = Path(name).expanduser()
+    is_adapter = (folder / _ADAPTER_CONFIG).is_file() and not any(folder.glob(_WEIGHTS[0]))
+    return folder if is_adapter else None
+
+
+def _base_of(adapter: Path) -> str:
+    if not (adapter / _ADAPTER_WEIGHTS).is_file():
+        raise ModelError(f"{adapter} lacks {_ADAPTER_WEIGHTS}; save the adapter as safetensors.")
+    try:
+        base: str = json.loads((adapter / _ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"]
+        return base.strip()
+    except ValueError, KeyError, TypeError, AttributeError:
+        raise ModelError(
+            f"{adapter / _ADAPTER_CONFIG} names no base model; set base_model_name_or_path."
+        ) from None
 
 
 def _download(name: str, patterns: list[str]) -> Path:

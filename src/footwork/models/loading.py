@@ -23,7 +23,8 @@ lazy from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPP
 
 from footwork.core.errors import ModelError
 from footwork.models.chat_format import ChatFormat
-from footwork.models.hub import model_folder, prepare_libraries
+from footwork.models.hub import adapter_folder, model_folder, prepare_libraries
+lazy from footwork.models.adapters import with_adapter
 
 CPU_STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The architectures that are shown images, by how they cut one up.
@@ -100,6 +101,8 @@ def load_config(name: str | Path) -> PreTrainedConfig:
 def load_tokenizer(name: str | Path) -> PreTrainedTokenizerBase:
     """A vision model's has the chat template of its processor, which alone may know images."""
     folder = model_folder(name, weights=False)
+    if (adapter := adapter_folder(name)) and (adapter / "tokenizer_config.json").is_file():
+        folder = adapter
     with _reading(name):
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         if sees_images(name):
@@ -146,6 +149,8 @@ def load_model(
         )
         if report["missing_keys"]:  # They would be left random.
             raise ModelError(f"{name} lacks the weights of a {head} model; name one of that kind.")
+        if adapter := adapter_folder(name):
+            model = with_adapter(model, adapter)
         return (model.to(device) if move else model).eval().requires_grad_(False)
 
 

@@ -10,25 +10,22 @@ from footwork.core.records import Hit, Page, Record, Skill
 from footwork.curate.funnel import Funnel
 from footwork.envs.research.addresses import Addresses
 from footwork.envs.research.site import Site
-from footwork.evaluate.exams import ExamResult
 from footwork.models.loading import sees_images
-from footwork.pipeline import curation, data, evaluation
+from footwork.pipeline import curation, data
 from footwork.pipeline.agent import Agent, Answer, check_question
 from footwork.pipeline.blocking import run_blocking
-from footwork.pipeline.budget import check_minutes, tests_for
+from footwork.pipeline.budget import check_count, check_minutes, tests_for
 from footwork.pipeline.learning import learn_site
 from footwork.pipeline.preview import Preview
 from footwork.pipeline.preview import preview as trial
 from footwork.pipeline.report import Report
 from footwork.pipeline.state import read_state
-from footwork.pipeline.student import find_student
 from footwork.pipeline.teaching import named_teacher, require_teacher
 from footwork.pipeline.writing import commission
 from footwork.store.workspace import open_workspace
 from footwork.web.crawl import CrawlSummary
 lazy from footwork.pipeline.operate import taught
 lazy from footwork.pipeline.operate.data import demonstrate, use_method, write_tasks
-lazy from footwork.pipeline.operate.evaluation import examine
 lazy from footwork.pipeline.operate.learning import learn_app
 
 Folder = str | Path
@@ -137,7 +134,7 @@ def crawl(
     source: str | Path, workspace: Folder = DEFAULT_WORKSPACE, *, max_pages: int | None = None
 ) -> CrawlSummary:
     """Store and index a site or a folder of pages; again, to take in what changed."""
-    _check_count("--max-pages", max_pages)
+    check_count("--max-pages", max_pages)
     with open_workspace(workspace, "create") as opened:
         return data.crawl_site(opened, str(source), max_pages)
 
@@ -146,7 +143,7 @@ def search(
     words: str, workspace: Folder = DEFAULT_WORKSPACE, *, limit: int = 10, year: int | None = None
 ) -> list[Hit]:
     """Search the stored pages as the agent does; by keywords alone without the `train` extra."""
-    _check_count("--limit", limit)
+    check_count("--limit", limit)
     with open_workspace(workspace) as opened:
         tools = opened.settings.tools
         site = Site(
@@ -176,7 +173,7 @@ def tasks(
     max_cost: float | None = None,
 ) -> data.TaskSummary:
     """Write questions on the stored pages. `count` is the most to write for training."""
-    _check_count("--count", count)
+    check_count("--count", count)
     with open_workspace(workspace, "write") as opened:
         teaching = named_teacher(opened, teacher, base_url, max_cost)
         if read_state(opened).skill == "operate":
@@ -224,28 +221,6 @@ def curate_trajectories(
         return curation.curate(opened, named_teacher(opened, teacher, base_url, max_cost))
 
 
-def eval(
-    file: str | Path | None = None,
-    workspace: Folder = DEFAULT_WORKSPACE,
-    *,
-    model: str | None = None,
-    teacher: str | None = None,
-    base_url: str | None = None,
-    max_cost: float | None = None,
-) -> ExamResult:
-    """Test a model and the controls on a file of questions, or else on the held-out ones."""
-    with open_workspace(workspace, "write") as opened:
-        teaching = named_teacher(opened, teacher, base_url, max_cost)
-        skill = read_state(opened).skill
-        if skill == "operate":
-            _only_for_research("A teacher in `eval`", teacher)
-            return examine(opened, file, model)
-        exam = evaluation.own_exam(opened, file) if file else evaluation.held_out_exam(opened)
-        student = find_student(opened, model, skill)
-        examiner = evaluation.Examiner(opened, student, [exam], teaching)
-        return examiner.results(student.model, examiner.controls())[0]
-
-
 def status(workspace: Folder = DEFAULT_WORKSPACE) -> Status:
     with open_workspace(workspace) as opened:
         state = read_state(opened)
@@ -260,8 +235,3 @@ def status(workspace: Folder = DEFAULT_WORKSPACE) -> Status:
 def _only_for_research(what: str, asked_for: object) -> None:
     if asked_for:
         raise SettingsError(f"{what} is for the research skill, not for operating; leave it out.")
-
-
-def _check_count(option: str, count: int | None) -> None:
-    if count is not None and count < 1:
-        raise SettingsError(f"{option} is {count}; give a number above 0.")

@@ -22,6 +22,11 @@ def check_minutes(minutes: float) -> float:
     return minutes
 
 
+def check_count(option: str, count: int | None) -> None:
+    if count is not None and count < 1:
+        raise SettingsError(f"{option} is {count}; give a number above 0.")
+
+
 def tests_for(minutes: float) -> int:
     """How many held-out questions a run of this length can afford."""
     return max(_MIN_TESTS, int(minutes * _TESTS_A_MINUTE))

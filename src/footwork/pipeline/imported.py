@@ -80,9 +80,13 @@ class Imported:
         """Those that came without a trajectory."""
         return self._unspoilt(_QUESTIONS, split)
 
+    def demonstrated(self) -> list[Task]:
+        """Those that came with one."""
+        return self._unspoilt(_DEMONSTRATED, "train")
+
     def lessons(self) -> Iterator[Result]:
         """The trajectories, all of which are valid and for training."""
-        tasks = {task.id: task for task in self._unspoilt(_DEMONSTRATED, "train")}
+        tasks = {task.id: task for task in self.demonstrated()}
         for trajectory, verdict in self._workspace.trajectories.of(_RUN):
             if task := tasks.get(trajectory.task_id):
                 yield Result(task, trajectory, verdict)

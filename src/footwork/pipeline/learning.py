@@ -19,7 +19,8 @@ from footwork.pipeline.data import (
     summarise,
     write_tasks,
 )
-from footwork.pipeline.evaluation import Examiner, held_out_exam, own_exam
+from footwork.pipeline.evaluating.examiner import Examiner
+from footwork.pipeline.evaluating.exams import held_out_exam, own_questions
 from footwork.pipeline.funnel import read_funnel
 from footwork.pipeline.preview import COLLECTION_SHARE, QUESTION_SHARE, Preview, preview
 from footwork.pipeline.reinforcing import reinforce_in_spare_time
@@ -79,7 +80,7 @@ def learn_site(
     progress = workspace.notes.get(progress_note, _Progress) or _Progress()
     budget = Budget(minutes, progress.seconds)
     seeds = commission.pairs if commission else ()
-    exams = [own_exam(workspace, task_file, seeds)] if task_file else []
+    exams = [own_questions(workspace, task_file, seeds)] if task_file else []
     base = choose_student(workspace, student)
     crawl = progress.crawl or crawl_site(workspace, source)
     teacher_seconds = progress.teacher_seconds

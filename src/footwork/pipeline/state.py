@@ -15,11 +15,11 @@ class State(Record):
 
 
 def read_state(workspace: Workspace) -> State:
-    return workspace.notes.get("state", State) or State()
+    return workspace.notes.get(workspace.state_note, State) or State()
 
 
 def update_state(workspace: Workspace, **changes: str | None) -> None:
-    workspace.notes.put("state", read_state(workspace).model_copy(update=changes))
+    workspace.notes.put(workspace.state_note, read_state(workspace).model_copy(update=changes))
 
 
 def use_skill(workspace: Workspace, skill: Skill) -> None:

@@ -76,6 +76,11 @@ def folder_files(student: Student) -> dict[str, str]:
     }
 
 
+def is_student(model: str | None) -> bool:
+    """Whether it is one that Footwork trained, as the workspace's own is."""
+    return model is None or (Path(model).expanduser() / MANIFEST_FILE).is_file()
+
+
 def find_student(
     workspace: Workspace, model: str | None = None, skill: Skill | None = None
 ) -> Student:

@@ -5,13 +5,14 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcon
 from dataclasses import dataclass
 from functools import partial
 from math import inf
+from typing import get_args
 
 from footwork.core.errors import SettingsError
 from footwork.core.records import digest
 from footwork.core.settings.research import ToolSettings
-from footwork.core.settings.teacher import Role
+from footwork.core.settings.teacher import ModelChoice, Role, TeacherSettings
 from footwork.envs.research.site import Site, needs_reader, open_site
-from footwork.models.chat import Teacher, open_teacher, read_spending
+from footwork.models.chat import Ledger, Teacher, open_teacher, read_spending
 from footwork.models.chat.targets import choose_targets
 from footwork.models.images import read_image
 from footwork.store.workspace import Workspace
@@ -25,10 +26,15 @@ class Teaching:
     model: str
     base_url: str | None
     max_cost: float | None
+    own_settings: TeacherSettings | None = None  # In place of the workspace's.
+
+    @property
+    def settings(self) -> TeacherSettings:
+        return self.own_settings or self.workspace.settings.teacher
 
     def identity(self, *roles: Role) -> str:
         """Stands for all that shapes the replies of these roles."""
-        settings = self.workspace.settings.teacher
+        settings = self.settings
         targets = choose_targets(settings, self.model, self.base_url)
         return digest(
             settings.max_output_tokens,
@@ -40,7 +46,7 @@ class Teaching:
         )
 
     def open(
-        self, share: float = 1.0, stages: Collection[str] = ()
+        self, share: float = 1.0, stages: Collection[str] = (), ledger: Ledger | None = None
     ) -> AbstractAsyncContextManager[Teacher]:
         """`stages` may together take `share` of what all other stages have left of the cap."""
         cap, workspace = self.max_cost, self.workspace
@@ -49,12 +55,13 @@ class Teaching:
             others = sum(line.cost_usd or 0 for line in lines if line.stage not in stages)
             cap = min(cap, others + share * (cap - others))
         return open_teacher(
-            workspace.settings.teacher,
+            self.settings,
             workspace.database,
             model=self.model,
             base_url=self.base_url,
             max_cost=cap,
             read_blob=partial(read_image, workspace.blobs),
+            ledger=ledger,
         )
 
     def cut_short(self, what: str) -> str:
@@ -73,10 +80,25 @@ def named_teacher(
         if base_url or max_cost is not None:
             raise SettingsError("--base-url and --max-cost need a teacher; add --teacher MODEL.")
         return None
-    if max_cost is not None and not 0 <= max_cost < inf:
-        raise SettingsError(f"--max-cost is {max_cost}; give US dollars, such as 5 or 0.50.")
+    check_cap(max_cost)
     choose_targets(workspace.settings.teacher, name, base_url)
     return Teaching(workspace, name, base_url, max_cost)
+
+
+def check_cap(max_cost: float | None) -> None:
+    if max_cost is not None and not 0 <= max_cost < inf:
+        raise SettingsError(f"--max-cost is {max_cost}; give US dollars, such as 5 or 0.50.")
+
+
+def one_model(
+    workspace: Workspace, choice: ModelChoice, max_cost: float | None, **changes: object
+) -> Teaching:
+    """A model in every role, whatever `[teacher]` names. It gets no key but its own."""
+    assert choice.model
+    roles = dict.fromkeys(get_args(Role), choice)
+    settings = workspace.settings.teacher.model_copy(update=dict(ModelChoice()) | roles | changes)
+    choose_targets(settings, choice.model, None)
+    return Teaching(workspace, choice.model, None, max_cost, settings)
 
 
 def require_teacher(teaching: Teaching | None, what: str) -> Teaching:

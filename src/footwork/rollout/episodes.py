@@ -67,6 +67,7 @@ class Run:
     concurrency: int = 1
     # Gives the trajectory to keep. If that is another, the first is stored in the `raw` run.
     revise: Callable[[Task, Trajectory], Awaitable[Trajectory]] | None = None
+    attempt: int = 0
 
     async def play(
         self,
@@ -98,7 +99,12 @@ class Run:
         for _ in range(OUTAGE_ATTEMPTS):
             policy, environment = self.policy_for(task), self.new_environment()
             trajectory = await run_episode(
-                task, policy, environment, max_steps=self.max_steps, clock=clock
+                task,
+                policy,
+                environment,
+                max_steps=self.max_steps,
+                attempt=self.attempt,
+                clock=clock,
             )
             raw = trajectory
             if self.revise and raw.stop_reason != "outage":

@@ -88,6 +88,12 @@ class Notes:
                 "INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, note.model_dump_json())
             )
 
+    def all[R: Record](self, prefix: str, kind: type[R]) -> list[R]:
+        """Those whose names start so, oldest first."""
+        query = "SELECT value FROM notes WHERE name >= ? AND name < ? ORDER BY rowid"
+        rows = self._database.execute(query, (prefix, f"{prefix}\U0010ffff"))
+        return [kind.model_validate_json(value) for (value,) in rows]
+
     def count(self, prefix: str) -> int:
         query = "SELECT count(*) FROM notes WHERE instr(name, ?) = 1"
         return int(self._database.execute(query, (prefix,)).fetchone()[0])

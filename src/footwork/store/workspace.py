@@ -42,6 +42,7 @@ class Workspace:
         self.trajectories = Trajectories(self.database)
         self.notes = Notes(self.database)
         self.blobs = Blobs(folder / "blobs")
+        self.state_note = "state"  # An experiment's arm has its own.
 
     def require_pages(self) -> None:
         if not len(self.pages):

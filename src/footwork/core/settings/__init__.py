@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from footwork.core.errors import SettingsError
 from footwork.core.records import Record
 from footwork.core.settings.browser import BrowserSettings, FormLoginSettings, IsolationSettings
+from footwork.core.settings.evaluation import EvalSettings, WebArenaSettings
 from footwork.core.settings.open_web import OpenWebSettings
 from footwork.core.settings.operate import OperateSettings
 from footwork.core.settings.research import TaskSettings, ToolSettings
@@ -36,6 +37,8 @@ class Settings(Record):
     teacher: TeacherSettings = TeacherSettings()
     synth: SynthSettings = SynthSettings()
     curate: CurateSettings = CurateSettings()
+    eval: EvalSettings = EvalSettings()
+    webarena: WebArenaSettings = WebArenaSettings()
 
 
 def read_settings(path: Path) -> Settings:

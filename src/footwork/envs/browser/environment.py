@@ -16,15 +16,17 @@ WRITES = "writes"  # In an outcome's state: how many requests wrote.
 
 
 class BrowserEnvironment:
-    """With `screenshots`, each observation has a picture with the ids marked, stored there."""
+    """With `screenshots`, each observation has a picture, stored there. `marks` shows ids."""
 
     tools: Sequence[Tool] = TOOLS
     session: Session
 
-    def __init__(self, browser: Browser, screenshots: Blobs | None = None) -> None:
+    def __init__(
+        self, browser: Browser, screenshots: Blobs | None = None, *, marks: bool = True
+    ) -> None:
         self._browser = browser
         self._screenshots = screenshots
-        self._picture: Screenshot = "marked" if screenshots else False
+        self._picture: Screenshot = ("marked" if marks else "plain") if screenshots else False
         self._resources = AsyncExitStack()
         self._check: SiteCheck | None = None
 
@@ -36,7 +38,7 @@ class BrowserEnvironment:
             self.session = await self._resources.enter_async_context(opening)
         except SiteError as error:
             raise OutageError(str(error)) from None
-        view = await self.session.observe("marked") if self._screenshots else self.session.view
+        view = await self.session.observe(self._picture) if self._screenshots else self.session.view
         return await self.observation(view)
 
     async def execute(self, call: ToolCall) -> Observation:

@@ -1,7 +1,7 @@
 """Putting a prompt file to a model, with all that is filled into it kept as data."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -11,7 +11,7 @@ from footwork.core.prompts import Prompts
 from footwork.core.turns import inert
 from footwork.models.chat.errors import BadReplyError
 from footwork.models.chat.protocol import ChatModel
-from footwork.models.messages import Message
+from footwork.models.messages import ImagePart, Message, TextPart
 
 _FENCE = re.compile(r"<(?=\s{0,8}/?\s{0,8}data\b)", re.IGNORECASE)
 _TRIES = 3
@@ -30,19 +30,29 @@ class Asker:
     stage: str
 
     async def ask[Schema: BaseModel](
-        self, prompt: str, schema: type[Schema], /, *, attempt: int = 0, **variables: object
+        self,
+        prompt: str,
+        schema: type[Schema],
+        images: Sequence[str] = (),
+        /,
+        *,
+        attempt: int = 0,
+        **variables: object,
     ) -> Schema:
+        """`images` are blobs, which follow the text."""
         text = self.prompts.render(prompt, **{k: _as_data(v) for k, v in variables.items()})
-        messages = [Message(role="user", content=text)]
+        parts: list[TextPart | ImagePart] = [TextPart(type="text", text=text)]
+        parts += [ImagePart(type="image", image=image) for image in images]
+        messages = [Message(role="user", content=parts if images else text)]
         return await self.model.structured(messages, schema, stage=self.stage, attempt=attempt)
 
     async def insist[Schema: BaseModel](
-        self, prompt: str, schema: type[Schema], /, **variables: object
+        self, prompt: str, schema: type[Schema], images: Sequence[str] = (), /, **variables: object
     ) -> Schema:
         """For verdicts: an unusable reply is asked for again, and is then an outage."""
         for attempt in range(_TRIES):
             try:
-                return await self.ask(prompt, schema, attempt=attempt, **variables)
+                return await self.ask(prompt, schema, images, attempt=attempt, **variables)
             except BadReplyError as error:
                 complaint = str(error)
         raise NoVerdictError(complaint)

@@ -5,6 +5,7 @@ import random
 from functools import cached_property
 
 from footwork.core.errors import ModelError
+from footwork.core.records import digest
 from footwork.core.settings.teacher import Price
 from footwork.models.chat.cache import Call, Request
 from footwork.models.chat.errors import PromptTooLongError
@@ -13,7 +14,7 @@ from footwork.models.chat.parsing import read_reply
 from footwork.models.chat.protocol import Fault
 from footwork.models.chat_format import ChatFormat
 from footwork.models.engine import Engine
-from footwork.models.hub import model_folder
+from footwork.models.hub import weight_stamps
 from footwork.models.loading import (
     check_student,
     load_config,
@@ -33,9 +34,7 @@ class LocalBackend:
     def __init__(self, name: str, ledger: Ledger) -> None:
         check_student(name)
         self.name = name
-        folder = model_folder(name).resolve()
-        written = max((file.stat().st_mtime for file in folder.glob("*.safetensors")), default=0)
-        self.identity = f"{folder} {written}"
+        self.identity = digest(weight_stamps(name))
         self._ledger = ledger
         self._tokenizer = load_tokenizer(name)
         self._format = ChatFormat.of(self._tokenizer, images=sees_images(name))

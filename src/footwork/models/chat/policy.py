@@ -32,6 +32,7 @@ class ChatPolicy:
         prompt: str | None = None,
         attempt: int = 0,
         name: str | None = None,
+        window: int | None = None,
     ) -> None:
         """`prompt` names a system prompt to use instead of the student's. It is given `tools`,
         `cot` and `tool_calls`. Each `attempt` is a sample of its own."""
@@ -43,6 +44,7 @@ class ChatPolicy:
         self._tool_calls = tool_calls
         self._prompt = prompt
         self._attempt = attempt
+        self._window = window
 
     async def act(self, history: History) -> Step:
         try:
@@ -65,7 +67,8 @@ class ChatPolicy:
     def _messages(self, history: History) -> list[Message]:
         if self._cot == "long":
             history = replace(history, steps=[_without_thought(step) for step in history.steps])
-        messages = to_messages(history, self._prompts, marks=self._prompt is None)
+        marks = self._prompt is None
+        messages = to_messages(history, self._prompts, window=self._window, marks=marks)
         if self._prompt is not None:
             system = self._prompts.render(
                 self._prompt, tools=history.tools, cot=self._cot, tool_calls=self._tool_calls

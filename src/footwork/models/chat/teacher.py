@@ -44,11 +44,13 @@ async def open_teacher(
     base_url: str | None = None,
     max_cost: float | None = None,
     read_blob: Callable[[str], bytes] | None = None,
+    ledger: Ledger | None = None,
 ) -> AsyncIterator[Teacher]:
     """`model` and `base_url` replace those in the settings. `max_cost`, in US dollars, caps all
-    that the workspace has ever spent. `read_blob` gives the bytes of an image in a message."""
+    that the workspace has ever spent. `read_blob` gives the bytes of an image in a message.
+    Teachers that are open together share a `ledger`, so that they share the cap."""
     targets = choose_targets(settings, model, base_url)
-    ledger = Ledger(database, settings.prices, max_cost)
+    ledger = ledger or Ledger(database, settings.prices, max_cost)
     if max_cost is not None:
         hosted = [target.model for target in targets.values() if target.server]
         _check_cap(max_cost, [*hosted, *ledger.summary().unpriced], settings)

@@ -7,9 +7,10 @@ from footwork.models.chat import read_spending
 from footwork.models.loading import sees_images
 from footwork.pipeline.budget import Budget
 from footwork.pipeline.data import SPLITS, CollectSummary, demonstrated, summarise
+from footwork.pipeline.evaluating.examiner import Examiner
+from footwork.pipeline.evaluating.exams import held_out_exam, own_tasks
 from footwork.pipeline.funnel import read_funnel
 from footwork.pipeline.operate import data, taught
-from footwork.pipeline.operate.evaluation import BrowserExaminer, held_out_exam, own_exam
 from footwork.pipeline.operate.scores import DataScores
 from footwork.pipeline.reinforcing import reinforce_in_spare_time
 from footwork.pipeline.report import Report, save_report
@@ -60,7 +61,7 @@ def learn_app(
     progress = workspace.notes.get(note, _Progress) or _Progress()
     budget = Budget(minutes, progress.seconds)
     start = Rules(url, workspace.settings).start
-    exams = [own_exam(task_file, start, allow_writes=allow_writes)] if task_file else []
+    exams = [own_tasks(task_file, start, allow_writes=allow_writes)] if task_file else []
     base = choose_student(workspace, student)
     size = workspace.settings.operate.sized_for(minutes)
 
@@ -98,7 +99,7 @@ def learn_app(
     exams.insert(0, held_out_exam(workspace, max(_MIN_TESTS, int(minutes * _TESTS_A_MINUTE))))
     course = prepare_course(workspace, base, demonstrated(workspace, "train"))
 
-    examiner = BrowserExaminer(workspace, course.student, exams)
+    examiner = Examiner(workspace, course.student, exams)
     controls = examiner.controls()
     if progress.training_seconds is None:
         each = sum(result.trajectory.seconds for result in shown) / len(shown)

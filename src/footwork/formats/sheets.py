@@ -1,0 +1,76 @@
+"""A file of tasks as text: a workbook as CSV, and Parquet as JSON Lines."""
+
+import csv
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+lazy from pyarrow import ArrowException, parquet
+lazy from python_calamine import CalamineError, CalamineWorkbook
+
+from footwork.core.errors import TaskFileError
+from footwork.formats.rows import IsHeader, Row, json_rows, table_rows
+
+MAX_MEGABYTES = 20
+_MOST_UNPACKED = 10 * MAX_MEGABYTES * 10**6
+_JSON = (".jsonl", ".ndjson", ".json", ".parquet")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+
+
+def reader_for(path: Path) -> Callable[[str, IsHeader], Iterator[Row]]:
+    return json_rows if path.suffix.lower() in _JSON else table_rows
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_MEGABYTES * 10**6 + 1)
+    except OSError as error:
+        raise TaskFileError(f"{path} cannot be read ({error.strerror}); check the path.") from None
+    if (suffix := path.suffix.lower()) not in _JSON + _TABLES:
+        raise TaskFileError(
+            f"{path} is of an unknown type; save it as .csv, .tsv, .xlsx, .json or .jsonl."
+        )
+    if len(data) > MAX_MEGABYTES * 10**6:
+        raise _too_large(path)
+    if suffix in (".xlsx", ".parquet"):
+        return (_workbook if suffix == ".xlsx" else _parquet)(path, io.BytesIO(data))
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise TaskFileError(f"{path}, line {line}: this is not UTF-8; save it as UTF-8.") from None
+
+
+def _workbook(path: Path, file: io.BytesIO) -> str:
+    """Its first sheet. A cell keeps a number and not how it is shown, so 3.10 reads as 3.1."""
+    text = io.StringIO()
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > _MOST_UNPACKED:
+            raise _too_large(path)
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        for row in book.get_sheet_by_index(0).iter_rows():
+            cells = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row)
+            csv.writer(text).writerow(" ".join(cell.splitlines()) for cell in cells)
+    except zipfile.BadZipFile, CalamineError:
+        raise TaskFileError(f"{path} is not an Excel workbook; save it again as .xlsx.") from None
+    return text.getvalue()
+
+
+def _parquet(path: Path, file: io.BytesIO) -> str:
+    text = io.StringIO()
+    try:
+        for batch in parquet.ParquetFile(file).iter_batches(64):
+            text.writelines(f"{json.dumps(row, default=str)}\n" for row in batch.to_pylist())
+            if text.tell() > _MOST_UNPACKED:
+                raise _too_large(path)
+    except ArrowException, OSError:
+        raise TaskFileError(f"{path} is not a Parquet file; download it again.") from None
+    return text.getvalue()
+
+
+def _too_large(path: Path) -> TaskFileError:
+    return TaskFileError(f"{path} is larger than {MAX_MEGABYTES} MB; split it.")

@@ -1,0 +1,1 @@
+"""Testing policies, marking them, and comparing the results."""
