@@ -90,7 +90,7 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 def _pyarrow() -> Any:
     try:
-        import pyarrow.parquet  # type: ignore[import-untyped]
+        import pyarrow.parquet
     except ImportError:
         raise SettingsError("Parquet needs pyarrow; run `pip install pyarrow`.") from None
     return pyarrow

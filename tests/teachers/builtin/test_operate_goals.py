@@ -46,6 +46,7 @@ def test_tables_that_could_be_misread_give_no_fact():
 
 def test_a_form_s_advice_is_no_fact():
     assert read("Example: /about/", "Origin: Wales") == [("", "Origin", "Wales")]
+    assert read("Groups: Available groups", "Seats: 4 seats") == [("", "Seats", "4 seats")]
 
 
 def test_a_fact_is_asked_of_the_thing_that_its_page_is_about():
@@ -134,3 +135,16 @@ def test_a_label_that_is_no_noun_is_quoted(label, wording):
     asked = [task.instruction for task, _ in propose(site_map, 0) if task.hops]
     assert asked
     assert all(wording in instruction for instruction in asked)
+
+
+def test_no_task_goes_by_a_link_in_a_sentence_or_through_one_item_to_another_list():
+    tabs = [("Orders", "/orders"), ("Stock", "/stock"), ("our rules", "/terms")]
+    places = [
+        page("/", "Home", links=tabs, template="home"),
+        page("/orders", "Orders", links=[("Spring order", "/orders/1")], template="list"),
+        page("/orders/1", "Spring order", links=[("Refunds", "/refunds")], template="order"),
+        *(page(f"/{name}", name, template=name) for name in ("refunds", "terms", "stock")),
+    ]
+    site_map = SiteMap(start="http://127.0.0.1/", places={place.id: place for place in places})
+    ends = {task.check.path for task, _ in propose(site_map, 0)}
+    assert ends == {"/orders", "/orders/1", "/stock"}

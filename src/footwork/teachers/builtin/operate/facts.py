@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from footwork.core.briefs import label_of
 from footwork.core.site_map import Place
 from footwork.teachers.builtin.operate.options import is_wordy
 
@@ -17,7 +18,7 @@ _HEADER = re.compile(r"[^\d@]*")
 _DATE = re.compile(r"\b(?:19|20)\d\d\b")
 _CHANGES = re.compile(r"\bago\b|\bnow\b|\d:\d\d|\btoday\b|view|visit|login|active", re.IGNORECASE)
 _EMPTY = re.compile(r"\W*|none|n/a|no|yes|true|false", re.IGNORECASE)
-_ASIDE = re.compile(r"examples?|notes?|tips?|hints?|warning|important|see also", re.IGNORECASE)
+_ASIDE = re.compile(r"re|examples?|notes?|tips?|hints?|warning|important|see also", re.IGNORECASE)
 _REPEATS_OF_A_GRADE = 2
 
 
@@ -54,6 +55,13 @@ def facts_in(place: Place) -> list[Fact]:
             facts += [Fact(m[1], m[2], row) for row in rows if (m := _LABELLED.fullmatch(row))]
         elif len(rows) > 1:
             facts += _table(rows, width)
+    # Beside a field's label stands a hint or a caption, and not its value.
+    fields = {label_of(c.name).casefold() for c in place.controls if c.role != "link"}
+    facts = [
+        fact
+        for fact in facts
+        if fact.row or fact.counts or fact.attribute.casefold() not in fields
+    ]
     asked = Counter((fact.attribute.casefold(), fact.row) for fact in facts)
     return [
         fact
@@ -63,9 +71,16 @@ def facts_in(place: Place) -> list[Fact]:
         and (fact.row or not _ASIDE.fullmatch(fact.attribute))
         and not _DATE.search(fact.row)
         and len(fact.value) <= 40
+        and not _is_a_caption(fact)
         and not _EMPTY.fullmatch(fact.value)
         and not _CHANGES.search(f"{fact.attribute} {fact.value}")
     ]
+
+
+def _is_a_caption(fact: Fact) -> bool:
+    """As "Available groups" is, beside the label "Groups"."""
+    first, _, rest = fact.value.casefold().partition(" ")
+    return first.isalpha() and rest == fact.attribute.casefold()
 
 
 def cells_of(row: str) -> list[str]:

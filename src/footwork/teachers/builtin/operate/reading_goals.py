@@ -24,7 +24,7 @@ from footwork.teachers.builtin.operate.routes import OPENS, PAGE_KEYS, Routes, S
 _SORTS = re.compile(r"sort|order(?:_?by|ing)?$|^(?:o|asc|desc)$", re.IGNORECASE)
 _PAGES = re.compile(r"page|p|offset|limit|from|lang|.*uselang|dir", re.IGNORECASE)
 _SEARCHES = re.compile(r"search|find|filter", re.IGNORECASE)
-_VIEWS = re.compile(r"view\b", re.IGNORECASE)
+_VIEWS = re.compile(r"(?:view|show|hide)\b", re.IGNORECASE)
 _SEARCHES_OF_A_BOX = 30
 
 

@@ -23,6 +23,8 @@ _SCROLL_COST = 0.8
 _DETOUR_COST = 0.5
 _LEAST_OBJECTS = 3
 _LEAST_IN_A_LIST = 5
+_MOST_WORDS = 4
+_NUMBERED = re.compile(r"/\d+/?$")  # One item's page.
 _TIME = re.compile(r"\d:\d\d")
 _NOT_A_DESTINATION = re.compile(
     r"(?:next|prev|previous|last|first|newer|older|more|home|cancel|back|random|cur|diff|hist)\b"
@@ -92,6 +94,8 @@ class Routes:
                 if (href := source.destination(control)) and not result.opening:
                     self._pages[href] = result  # It may redirect.
         self._names = self._object_names(places)
+        labels = {control.name for place in places for control in place.controls}
+        self._capitalises = 2 * sum(label[:1].isupper() for label in labels) > len(labels)
         self.to = self._search(places[0])
 
     def exits(self, place: Place) -> list[tuple[Control, Stop, Place | None]]:
@@ -105,12 +109,22 @@ class Routes:
             result = self._clicked.get((_scope(control, place), control.ref))
             result = result or self._pages.get(control.href or "")
             stop = (result or control.href) and stop_at(control, place)
-            if stop and stop.move.target == control.ref:
+            if stop and stop.move.target == control.ref and not self._is_prose(stop, place, result):
                 yield (
                     control,
                     stop._replace(is_object=(control.href, control.name) in self._names),
                     result,
                 )
+
+    def _is_prose(self, stop: Stop, place: Place, result: Place | None) -> bool:
+        """A link within a sentence, or one as long, is no name unless its page bears it."""
+        label = stop.label
+        if result is None or place.opening:
+            return False
+        if self._capitalises and label[0].islower():
+            is_a_handle = not all(word.isalpha() for word in label.split())
+            return not (is_a_handle or f"/{label}/" in f"{result.path}/")
+        return len(label.split()) > _MOST_WORDS and label not in result.title
 
     def _object_names(self, places: list[Place]) -> set[tuple[str | None, str]]:
         """Links that stand in a list, and whose pages are built alike and bear their names."""
@@ -153,7 +167,11 @@ class Routes:
 
 def _only_mentions(place: Place, route: Route, link: Control, result: Place) -> bool:
     """Nobody would look for one thing by way of another that merely mentions it."""
-    if place.holds(result.path) or place.opening or in_navigation(link):
+    if place.holds(result.path) or place.opening:
+        return False
+    if len(route) > 1 and _NUMBERED.search(place.path):
+        return True
+    if in_navigation(link):
         return False
     listed = {control.name for control in place.controls if control.slot == link.slot}
     if _in_a_row(link) and not route[-1].item:
