@@ -15,9 +15,9 @@ from pathlib import Path
 from example_apps import APPS, workspace_for
 
 import footwork
+from footwork.pipeline.at_work import describe_step
 from footwork.pipeline.data import SPLITS, demonstrated
 from footwork.pipeline.operate.data import current_map
-from footwork.pipeline.operate.doing import describe_step
 from footwork.store.workspace import open_workspace
 
 COMPARED_ACTIONS = 200

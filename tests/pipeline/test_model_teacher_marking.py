@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from footwork.pipeline.marking import judged
 from scripted_endpoint import ScriptedEndpoint
 from scripted_teacher import PRICES, PumpTeacher, configure, field, make_workspace
 from typer.testing import CliRunner
@@ -12,7 +13,6 @@ from footwork.cli import app
 from footwork.core.errors import SettingsError
 from footwork.core.records import AnswerCheck, Outcome, Task, Trajectory, Verdict
 from footwork.pipeline.data import demonstrated
-from footwork.pipeline.marking import judged
 from footwork.pipeline.teaching import named_teacher, working_site
 from footwork.rollout.episodes import Result
 from footwork.store.workspace import open_workspace

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from footwork.checks.text import tidy
 from footwork.checks.verdicts import check_outcome
-from footwork.core.records import Outcome, Task, Trajectory, Verdict, digest
+from footwork.core.records import AnswerCheck, Outcome, Task, Trajectory, Verdict, digest
 from footwork.core.tokens import clip, count_tokens
 from footwork.models.chat.asking import Asker
 
@@ -38,7 +38,8 @@ class AnswerJudge:
         assert task.check
         typed, accepted = check_outcome(task.check, outcome), task.check.accepted
         answer = (outcome.answer or "").strip()
-        if typed.passed or not answer or not accepted or all_numbers(answer, *accepted):
+        is_own = isinstance(task.check, AnswerCheck) and task.check.by
+        if typed.passed or is_own or not answer or not accepted or all_numbers(answer, *accepted):
             return typed
         if count_tokens(answer) > _LONGEST_ANSWER + max(map(count_tokens, accepted)):
             return Verdict(passed=False, reason="too long to be a short answer")

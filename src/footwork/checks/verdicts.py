@@ -3,7 +3,16 @@
 from footwork.checks.answers import same_answer
 from footwork.checks.sites import WRONG_PAGE, WRONG_STATE, is_at, site_fault
 from footwork.checks.webarena import arena_verdict
-from footwork.core.records import ArenaCheck, Check, Outcome, SiteCheck, Verdict, VerifiedCheck
+from footwork.core.parts import find_part
+from footwork.core.records import (
+    AnswerCheck,
+    ArenaCheck,
+    Check,
+    Outcome,
+    SiteCheck,
+    Verdict,
+    VerifiedCheck,
+)
 
 
 def check_outcome(check: Check, outcome: Outcome) -> Verdict:
@@ -27,6 +36,9 @@ def check_outcome(check: Check, outcome: Outcome) -> Verdict:
     if not check.accepted:
         reason = "answered, but there is no answer"
         return Verdict(passed=False, reason=reason, cause="answered the unanswerable")
+    if isinstance(check, AnswerCheck) and check.by:
+        passed = bool(find_part("check", check.by)(outcome.answer, check.accepted))
+        return Verdict(passed=passed, reason=f"by the check {check.by}")
     for accepted in check.accepted:
         if same_answer(outcome.answer, accepted):
             return Verdict(passed=True, reason=f"matches {accepted!r}")

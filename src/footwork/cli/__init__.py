@@ -1,9 +1,9 @@
-"""The command line."""
+"""The command line. Importing a module adds its commands."""
 
 import sqlite3
 import sys
 
-from footwork.cli import evaluate, exchange, login, operate, train  # noqa: F401 (add commands)
+from footwork.cli import evaluate, exchange, login, operate, serve, train  # noqa: F401
 from footwork.cli.commands import app
 from footwork.core.errors import FootworkError
 

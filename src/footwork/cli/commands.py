@@ -36,6 +36,9 @@ Student = Annotated[
     typer.Option(help="The model to train: a Hugging Face name or a folder. [default: by device]"),
 ]
 Model = Annotated[str | None, typer.Option(help="A model other than the one trained last.")]
+ModelUrl = Annotated[
+    str | None, typer.Option(help="An OpenAI-compatible endpoint that serves the model.")
+]
 Teacher = Annotated[
     str | None, typer.Option(help="A language model as teacher. [default: the built-in one]")
 ]
@@ -123,12 +126,15 @@ def ask(
     question: str,
     workspace: Workspace = DEFAULT_WORKSPACE,
     model: Model = None,
+    model_url: ModelUrl = None,
     teacher: Annotated[str | None, typer.Option(help="The reader of a summarising visit.")] = None,
     base_url: BaseUrl = None,
     as_json: Json = False,
 ) -> None:
     """Answer a question, with sources."""
-    answer = footwork.ask(question, workspace, model=model, teacher=teacher, base_url=base_url)
+    answer = footwork.ask(
+        question, workspace, model=model, model_url=model_url, teacher=teacher, base_url=base_url
+    )
     show(answer, answer.describe(), as_json=as_json)
 
 

@@ -11,6 +11,7 @@ from footwork.cli.commands import (
     BaseUrl,
     Json,
     MaxCost,
+    ModelUrl,
     Student,
     Teacher,
     Workspace,
@@ -41,9 +42,7 @@ def evaluate(
     model: Annotated[
         str | None, typer.Option(help="A model or an adapter. [default: the one trained last]")
     ] = None,
-    model_url: Annotated[
-        str | None, typer.Option(help="The OpenAI-compatible endpoint that serves the model.")
-    ] = None,
+    model_url: ModelUrl = None,
     style: Annotated[
         StyleChoice | None,
         typer.Option(help="Its prompt: a student's, one that explains the tools, or WebArena's."),

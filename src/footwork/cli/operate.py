@@ -12,6 +12,7 @@ from footwork.cli.commands import (
     MaxCost,
     Method,
     Model,
+    ModelUrl,
     Teacher,
     Workspace,
     app,
@@ -54,6 +55,7 @@ def do(
     task: str,
     workspace: Workspace = DEFAULT_WORKSPACE,
     model: Model = None,
+    model_url: ModelUrl = None,
     start: Annotated[str | None, typer.Option(help="[default: where exploring began]")] = None,
     allow_writes: Annotated[
         bool, typer.Option("--allow-writes", help="Change the real site without asking.")
@@ -66,6 +68,7 @@ def do(
         task,
         workspace,
         model=model,
+        model_url=model_url,
         start=start,
         allow_writes=allow_writes,
         watch=watch,

@@ -56,6 +56,7 @@ class AnswerCheck(Record):
 
     kind: Literal["answer"] = "answer"
     accepted: tuple[str, ...]
+    by: str | None = None  # The name of the user's own check, which then decides.
 
 
 class Probe(Record):

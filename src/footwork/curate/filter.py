@@ -59,9 +59,9 @@ class Filter:
             verdict = await AnswerJudge(self.judge).judge(task, trajectory)
         else:
             verdict = check_outcome(task.check, trajectory.outcome)
-        return None if verdict.passed else incorrect(trajectory, verdict.reason)
+        return None if verdict.passed else incorrect(trajectory.outcome.gave_up, verdict.reason)
 
 
-def incorrect(trajectory: Trajectory, detail: str) -> Rejection:
-    reason = "gave_up" if trajectory.outcome.gave_up else "wrong_answer"
+def incorrect(gave_up: bool, detail: str) -> Rejection:
+    reason = "gave_up" if gave_up else "wrong_answer"
     return Rejection(stage="correctness", reason=reason, detail=detail)

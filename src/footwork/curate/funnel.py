@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from footwork.core.records import Record, Stage, Task, Trajectory
+from footwork.core.records import Record, Split, Stage, Trajectory
 from footwork.curate.filter import Fate
 
 
@@ -49,20 +49,25 @@ class Funnel(Record):
         lines.append(f"{self.rl_pool} training questions with none kept, in the RL pool")
         return "\n".join(line.replace(line.lstrip(), f"- {line.lstrip()}") for line in lines)
 
+    def losses(self) -> Counter[str]:
+        """Of trajectories, by reason."""
+        losses = Counter({"no verdict from the judge": self.unjudged})
+        for reasons in self.rejected.values():
+            losses.update(reasons)
+        return +losses
+
     def biggest_loss(self) -> str:
         """The commonest reason at the last step that was reached."""
-        losses = Counter({r: n for found in self.rejected.values() for r, n in found.items()})
-        losses["no verdict from the judge"] = self.unjudged
-        if not self.sampled:
-            losses = Counter(self.dropped)
+        losses = self.losses() if self.sampled else Counter(self.dropped)
         total = f"{self.sampled} trajectories" if self.sampled else f"{self.written} questions"
         return next((f"{why}, {n} of {total}" for why, n in losses.most_common(1)), "no reply")
 
 
-def with_attempts(questions: Funnel, tried: Iterable[tuple[Task, Sequence[Attempt]]]) -> Funnel:
-    """The funnel of the questions, carried on through their trajectories."""
-    pairs = [(task, attempts) for task, attempts in tried if attempts]
-    fates = [attempt.fate for _, attempts in pairs for attempt in attempts]
+def with_fates(questions: Funnel, tried: Iterable[tuple[Split, Sequence[Fate | None]]]) -> Funnel:
+    """The funnel of the questions, carried on through the fates of each one's trajectories."""
+    pairs = [(split, fates) for split, fates in tried if fates]
+    fates = [fate for _, each in pairs for fate in each]
+    unjudged = sum(fate is None for fate in fates)
     rejections = [fate.rejection for fate in fates if fate and fate.rejection]
     rejected = {
         stage: dict(Counter(r.reason for r in rejections if r.stage == stage).most_common())
@@ -72,17 +77,16 @@ def with_attempts(questions: Funnel, tried: Iterable[tuple[Task, Sequence[Attemp
         "attempted": len(pairs),
         "sampled": len(fates),
         "rejected": {stage: reasons for stage, reasons in rejected.items() if reasons},
-        "unjudged": fates.count(None),
-        "kept": len(fates) - fates.count(None) - len(rejections),
-        "rl_pool": sum(in_rl_pool(task, attempts) for task, attempts in pairs),
+        "unjudged": unjudged,
+        "kept": len(fates) - unjudged - len(rejections),
+        "rl_pool": sum(in_rl_pool(split, each) for split, each in pairs),
     }
     return questions.model_copy(update=counts)
 
 
-def in_rl_pool(task: Task, attempts: Sequence[Attempt]) -> bool:
+def in_rl_pool(split: Split, fates: Sequence[Fate | None]) -> bool:
     """Whether a training question was tried, and every try was rejected."""
-    rejected = [attempt.fate is not None and not attempt.kept for attempt in attempts]
-    return task.split == "train" and bool(rejected) and all(rejected)
+    return split == "train" and bool(fates) and all(fate and fate.rejection for fate in fates)
 
 
 def _losses(what: str, reasons: dict[str, int]) -> list[str]:

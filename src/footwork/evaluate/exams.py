@@ -42,6 +42,17 @@ class ExamResult(Record):
     def noun(self) -> str:
         return "tasks" if self.skill == "operate" else "questions"
 
+    def remarks(self) -> list[str]:
+        scores, remarks = {"model": self.model, **self.controls}, list(self.notes)
+        if lost := [f"{name} {score.excluded}" for name, score in scores.items() if score.excluded]:
+            remarks.append(f"Left out because of outages: {', '.join(lost)}.")
+        if self.synthetic:
+            remarks.append(
+                f"One generator wrote these {self.noun} and the lessons, so expect real ones "
+                "to score lower. Measure that with `footwork eval FILE`."
+            )
+        return remarks
+
     def describe(self) -> str:
         scores = {"model": self.model, **self.controls}
         origin = self.benchmark or f"{'Generated' if self.synthetic else 'Your'} {self.noun}"
@@ -52,15 +63,8 @@ class ExamResult(Record):
             *breakdown_tables(scores),
             "\n".join([*other_scores(self.model), *findings]),
             *(part.describe() for part in (self.judges, self.overlap) if part),
-            *self.notes,
+            *self.remarks(),
         ]
-        if lost := [f"{name} {score.excluded}" for name, score in scores.items() if score.excluded]:
-            parts.append(f"Left out because of outages: {', '.join(lost)}.")
-        if self.synthetic:
-            parts.append(
-                f"One generator wrote these {self.noun} and the lessons, so expect real ones "
-                "to score lower. Measure that with `footwork eval FILE`."
-            )
         if self.name:
             parts.append(f"Stored as `{self.name}`, for `footwork compare` and `footwork rescore`.")
         return "\n\n".join(filter(None, parts))

@@ -110,8 +110,13 @@ def paired_difference(a: Sequence[Result], b: Sequence[Result], *, seed: int = 0
     if not _scorable(len(gaps), len(shared)):
         return Difference(tasks=len(gaps), mean=None, interval=None)
     mean = fmean(gap for _, gap in gaps)
-    low, high = _bootstrap(_clusters(gaps), random.Random(seed))
-    return Difference(tasks=len(gaps), mean=mean, interval=(min(low, mean), max(high, mean)))
+    clusters = _clusters(gaps)
+    low, high = _bootstrap(clusters, random.Random(seed))
+    # A bootstrap over few clusters is too sure of itself.
+    freedom = max(1, len(clusters) - 1)
+    widening = _t_over_z(freedom) * math.sqrt(1 + 2 / freedom)
+    low, high = mean - widening * max(0, mean - low), mean + widening * max(0, high - mean)
+    return Difference(tasks=len(gaps), mean=mean, interval=(max(-1, low), min(1, high)))
 
 
 def _scorable(kept: int, total: int) -> bool:
@@ -169,8 +174,11 @@ def _effective_size(marks: Sequence[tuple[Task, bool]]) -> float:
     spread = sum((passed - rate * count) ** 2 for passed, count in clusters)
     design_effect = spread * len(clusters) / freedom / (size * rate * (1 - rate))
     # Few clusters estimate that effect badly, so widen as Student's t does (Korn and Graubard).
-    t_over_z = 1 + (_Z**2 + 1) / (4 * freedom) + (5 * _Z**4 + 16 * _Z**2 + 3) / (96 * freedom**2)
-    return max(least, size / max(design_effect, 1) / t_over_z**2)
+    return max(least, size / max(design_effect, 1) / _t_over_z(freedom) ** 2)
+
+
+def _t_over_z(freedom: int) -> float:
+    return 1 + (_Z**2 + 1) / (4 * freedom) + (5 * _Z**4 + 16 * _Z**2 + 3) / (96 * freedom**2)
 
 
 def _wilson(rate: float, size: float) -> tuple[float, float]:
@@ -183,12 +191,12 @@ def _wilson(rate: float, size: float) -> tuple[float, float]:
 def _bootstrap(clusters: list[tuple[float, int]], rng: random.Random) -> tuple[float, float]:
     """A Bayesian bootstrap over clusters, in which equal clusters share one weight.
 
-    Half a cluster that is all won and half that is all lost are added, so that a few tasks which
-    agree do not give an interval of no width.
+    Part of a cluster that is all won and part of one that is all lost are added, so that a few
+    tasks which agree do not give an interval of no width. The parts shrink as clusters grow many.
     """
-    typical = fmean(count for _, count in clusters)
+    typical, part = fmean(count for _, count in clusters), min(0.5, 1 / len(clusters))
     groups: list[tuple[tuple[float, float], float]] = [*sorted(Counter(clusters).items())]
-    groups += [((typical, typical), 0.5), ((-typical, typical), 0.5)]
+    groups += [((typical, typical), part), ((-typical, typical), part)]
     means = []
     for _ in range(_DRAWS):
         total = size = 0.0

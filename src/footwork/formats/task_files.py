@@ -6,7 +6,8 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
-from footwork.core.errors import TaskFileError
+from footwork.core.errors import SettingsError, TaskFileError
+from footwork.core.parts import find_part
 from footwork.core.records import AnswerCheck, Evidence, Task, digest
 from footwork.core.turns import gives_up
 from footwork.formats.rows import Row, RowError, json_rows, plain_name
@@ -21,6 +22,7 @@ _SYNONYMS = {
     "kind": "type category questiontype",
     "pages": "page urls url sources source sourceurl links link",
     "quotes": "quote",
+    "checker": "",
     "site": "website",
     "difficulty": "level",
 }
@@ -103,11 +105,16 @@ def _task(row: Row, *, typed: bool) -> Task:
     else:
         accepted = tuple(dict.fromkeys(answers + texts["aliases"]))
     (question,), pages = texts["question"], texts["pages"]
-    task_id = digest("user", question, accepted, kind, pages, texts["quotes"])
+    task_id = digest("user", question, accepted, kind, pages, texts["quotes"], *texts["checker"])
+    if checker := "".join(texts["checker"]) or None:
+        try:
+            find_part("check", checker)
+        except SettingsError as error:
+            raise RowError(row.line, str(error)) from None
     return Task(
         id=task_id,
         instruction=question,
-        check=AnswerCheck(accepted=accepted),
+        check=AnswerCheck(accepted=accepted, by=checker),
         split="test",
         method="user",
         kind=kind,

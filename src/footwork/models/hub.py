@@ -14,6 +14,7 @@ lazy from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from footwork.core.errors import ModelError, TaskFileError
 
+ADAPTER_FOLDER = "adapter"  # In a student that was trained with LoRA, beside its merged weights.
 _DATASETS = "hf://datasets/"
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors"]
@@ -45,7 +46,7 @@ def model_folder(name: str | Path, *, weights: bool = True) -> Path:
     cached."""
     prepare_libraries()
     if adapter := adapter_folder(name):
-        name = _base_of(adapter)
+        name = base_of(adapter)
     folder = Path(name).expanduser()
     if (folder / "config.json").is_file():
         return folder
@@ -108,7 +109,7 @@ def adapter_folder(name: str | Path) -> Path | None:
     return folder if is_adapter else None
 
 
-def _base_of(adapter: Path) -> str:
+def base_of(adapter: Path) -> str:
     if not (adapter / _ADAPTER_WEIGHTS).is_file():
         raise ModelError(f"{adapter} lacks {_ADAPTER_WEIGHTS}; save the adapter as safetensors.")
     try:

@@ -1,5 +1,6 @@
-"""A trained student at work."""
+"""A trained student that answers questions."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -13,9 +14,8 @@ from footwork.core.turns import NOT_FOUND
 from footwork.envs.research.environment import ResearchEnvironment
 from footwork.envs.research.site import needs_reader
 from footwork.envs.research.tools import MAX_ARGUMENT_LENGTH
-from footwork.models.policy import LocalPolicy
+from footwork.pipeline.at_work import Worker
 from footwork.pipeline.blocking import run_blocking
-from footwork.pipeline.student import find_student
 from footwork.pipeline.teaching import named_teacher, working_site
 from footwork.store.workspace import open_workspace
 
@@ -41,33 +41,31 @@ class Agent:
         workspace: str | Path = DEFAULT_WORKSPACE,
         *,
         model: str | None = None,
+        model_url: str | None = None,
         teacher: str | None = None,
         base_url: str | None = None,
     ) -> None:
         """A teacher is contacted only if the model was trained with its summarising `visit`."""
         with ExitStack() as stack:
             opened = stack.enter_context(open_workspace(workspace))
-            student = find_student(opened, model, "research")
-            self._settings = student.manifest.agent
-            tools = student.manifest.tools
+            self._worker = Worker(opened, "research", model, model_url)
+            self.name, tools = self._worker.name, self._worker.student.manifest.tools
             reads = needs_reader(opened, tools)
             teaching = named_teacher(opened, teacher, base_url, None) if reads else None
             self._open_site = partial(working_site, opened, tools, teaching)
-            self._policy = LocalPolicy.load(
-                student.model, self._settings, student.prompts, name="model"
-            )
             self._resources = stack.pop_all()
 
     def ask(self, question: str) -> Answer:
         return run_blocking(self.ask_async(question))
 
-    async def ask_async(self, question: str) -> Answer:
+    async def ask_async(
+        self, question: str, on_step: Callable[[str], None] = lambda _: None
+    ) -> Answer:
         """Questions that are awaited together are decoded together."""
         task = Task(id=digest(question), instruction=check_question(question))
-        async with self._open_site() as site:
-            episode = await run_episode(
-                task, self._policy, ResearchEnvironment(site), max_steps=self._settings.max_steps
-            )
+        async with self._open_site() as site, self._worker.policy(on_step) as policy:
+            steps = self._worker.student.manifest.agent.max_steps
+            episode = await run_episode(task, policy, ResearchEnvironment(site), max_steps=steps)
         return Answer(
             answer=episode.outcome.answer,
             sources=list(episode.outcome.sources),

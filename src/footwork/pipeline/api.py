@@ -6,6 +6,7 @@ from pathlib import Path
 
 from footwork.core.defaults import DEFAULT_MINUTES, DEFAULT_WORKSPACE
 from footwork.core.errors import SettingsError, WorkspaceError
+from footwork.core.parts import has_part
 from footwork.core.records import Hit, Page, Record, Skill
 from footwork.curate.funnel import Funnel
 from footwork.envs.research.addresses import Addresses
@@ -121,12 +122,15 @@ def ask(
     workspace: Folder = DEFAULT_WORKSPACE,
     *,
     model: str | None = None,
+    model_url: str | None = None,
     teacher: str | None = None,
     base_url: str | None = None,
 ) -> Answer:
     """Answer one question. `Agent` keeps the model loaded for more."""
     check_question(question)
-    with Agent(workspace, model=model, teacher=teacher, base_url=base_url) as agent:
+    with Agent(
+        workspace, model=model, model_url=model_url, teacher=teacher, base_url=base_url
+    ) as agent:
         return agent.ask(question)
 
 
@@ -149,7 +153,7 @@ def search(
         site = Site(
             opened, tools if find_spec("torch") else tools.model_copy(update={"reranker": ""})
         )
-        return run_blocking(site.search.search(words, limit=limit, year=year))
+        return run_blocking((site.own_search or site.search).search(words, limit=limit, year=year))
 
 
 def page(url: str, workspace: Folder = DEFAULT_WORKSPACE) -> Page:
@@ -180,6 +184,8 @@ def tasks(
             _only_for_research("--seeds", seeds)
             use_method(opened, teaching, method)
             return taught.write_tasks(teaching, count) if teaching else write_tasks(opened, count)
+        if method and has_part("task method", method):
+            return data.write_own_tasks(opened, method)
         if not (teaching or method or seeds):
             return data.write_tasks(opened, count)
         teaching = require_teacher(teaching, "--method" if method else "--seeds")

@@ -20,15 +20,24 @@ def use_curation(workspace: Workspace, run: str, name: str) -> None:
     workspace.notes.put(f"curation {run}", _Curation(name=name))
 
 
+def curation_of(workspace: Workspace, run: str | None) -> str | None:
+    found = workspace.notes.get(f"curation {run}", _Curation)
+    return found.name if found else None
+
+
+def fate_by_check(verdict: Verdict, gave_up: bool) -> Fate:
+    return Fate(rejection=None if verdict.passed else incorrect(gave_up, verdict.reason))
+
+
 def read_attempts(workspace: Workspace, run: str | None, tasks: Sequence[Task]) -> Tried:
     """Where no filter has looked, a trajectory's own check decides."""
     stored = workspace.trajectories.by_task(run) if run else {}
-    curation = workspace.notes.get(f"curation {run}", _Curation)
+    curation = curation_of(workspace, run)
 
     def attempt(trajectory: Trajectory, verdict: Verdict | None) -> Attempt:
-        fate = stored_fate(workspace.notes, curation.name, trajectory) if curation else None
+        fate = stored_fate(workspace.notes, curation, trajectory) if curation else None
         if fate is None and verdict is not None:
-            fate = Fate(rejection=None if verdict.passed else incorrect(trajectory, verdict.reason))
+            fate = fate_by_check(verdict, trajectory.outcome.gave_up)
         return Attempt(trajectory, fate)
 
     return [(task, [attempt(*each) for each in stored.get(task.id, ())]) for task in tasks]

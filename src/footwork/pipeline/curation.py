@@ -10,8 +10,8 @@ from footwork.curate import review
 from footwork.curate.filter import Filter
 from footwork.curate.funnel import Funnel
 from footwork.envs.research import summariser
+from footwork.envs.research.own_parts import tools_for
 from footwork.envs.research.site import open_site
-from footwork.envs.research.tools import TOOLS
 from footwork.models.chat import CostCapError, Teacher
 from footwork.models.chat.asking import Asker
 from footwork.pipeline.attempts import use_curation
@@ -130,4 +130,4 @@ def _filter(
     name = digest(run, settings, teaching and (teaching.identity("judge"), sources))
     use_curation(workspace, run, name)
     asker = Asker(teacher.judge, prompts, STAGE) if teacher else None
-    return Filter(name, workspace.notes, TOOLS, settings, asker)
+    return Filter(name, workspace.notes, tools_for(workspace.settings.tools), settings, asker)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from footwork.core.errors import SettingsError, WorkspaceError
+from footwork.core.parts import has_part
 from footwork.core.records import Record, Skill, Split, Task, digest
 from footwork.core.settings.research import TaskSettings
 from footwork.envs.research.site import Site
@@ -14,6 +15,7 @@ from footwork.pipeline.state import read_state, update_state, use_skill
 from footwork.rollout.episodes import Result
 from footwork.store.workspace import Workspace
 from footwork.synth.demonstrations import demonstration_run
+from footwork.synth.own_questions import own_questions
 from footwork.synth.questions import write_questions
 from footwork.teachers.builtin.proposer import METHOD
 from footwork.web.crawl import CrawlSummary, crawl
@@ -74,6 +76,15 @@ def write_tasks(workspace: Workspace, count: int | None = None) -> TaskSummary:
     return use_batch(workspace, batch)
 
 
+def write_own_tasks(workspace: Workspace, method: str) -> TaskSummary:
+    """By a task method of the user's."""
+    workspace.require_pages()
+    tasks = own_questions(workspace, method)
+    batch = digest(*(task.model_dump_json() for task in tasks))
+    workspace.tasks.add_batch(batch, tasks)
+    return use_batch(workspace, batch)
+
+
 def use_batch(workspace: Workspace, batch: str) -> TaskSummary:
     """Make a stored batch the current tasks."""
     if read_state(workspace).tasks != batch:
@@ -92,13 +103,14 @@ def current_tasks(workspace: Workspace, split: Split) -> list[Task]:
     batch = read_state(workspace).tasks
     if batch is None:
         raise WorkspaceError(f"{workspace.folder} holds no tasks; run `footwork tasks` first.")
-    return workspace.tasks.of(batch, split)
+    return workspace.reviews.apply(workspace.tasks.of(batch, split))
 
 
 def all_questions(workspace: Workspace, split: Split) -> list[Task]:
     """The current tasks and the imported questions, which only a model teacher can solve."""
     imported = [task for task in Imported(workspace).questions(split) if task.check]
-    return workspace.tasks.of(read_state(workspace).tasks or "", split) + imported
+    own = workspace.tasks.of(read_state(workspace).tasks or "", split)
+    return workspace.reviews.apply(own + imported)
 
 
 def builtin_site(workspace: Workspace) -> Site:
@@ -119,9 +131,9 @@ def demonstrate(
     enough: Callable[[Result], bool] = lambda _: False,
 ) -> list[Result]:
     """Demonstrate tasks in order. Those that were demonstrated with these tools are not redone."""
-    if any(task.method != METHOD for task in tasks):
+    if not all(task.method == METHOD or has_part("task method", task.method) for task in tasks):
         raise SettingsError("A model wrote these questions, so one must solve them; add --teacher.")
-    conditions = workspace.pages.fingerprint(), site.settings, workspace.settings.agent.max_steps
+    conditions = site.fingerprint(), workspace.settings.agent.max_steps
     run = demonstration_run(workspace, site, digest(read_state(workspace).tasks, *conditions))
     update_state(workspace, demonstrations=run.name)
     return run_blocking(run.play(tasks, "Demonstrating", enough))

@@ -9,8 +9,6 @@ from pathlib import Path
 from footwork.core.defaults import DEFAULT_WORKSPACE
 from footwork.core.errors import SettingsError, WorkspaceError
 from footwork.core.records import Record, Skill, Split, Task, Trajectory
-from footwork.envs.browser.tools import TOOLS as OPERATE_TOOLS
-from footwork.envs.research.tools import TOOLS as RESEARCH_TOOLS
 from footwork.formats import chat, verl, webdancer
 from footwork.formats.destination import Destination
 from footwork.formats.steps import Screenshots, StepRows
@@ -19,6 +17,7 @@ from footwork.pipeline.data_card import Contents, data_card
 from footwork.pipeline.funnel import read_funnel, rl_pool
 from footwork.pipeline.imported import Imported
 from footwork.pipeline.state import read_state
+from footwork.pipeline.student import untrained
 from footwork.store.workspace import Workspace, open_workspace
 
 _FORMATS = {  # The first is the default.
@@ -31,7 +30,6 @@ _CHAT_ROWS = {
     "openai": chat.openai_row,
     "llama-factory": chat.llama_factory_row,
 }
-_TOOLS = {"research": RESEARCH_TOOLS, "operate": OPERATE_TOOLS}
 _MASK_HISTORY = "Train with `mask_history: true`: only the last turn of a row is to be learnt."
 
 _Item = tuple[Task, Trajectory | None]
@@ -193,8 +191,12 @@ def _counted(items: Iterable[_Item], contents: Contents) -> Iterator[_Item]:
         yield item
 
 
+def _briefing(workspace: Workspace, skill: Skill) -> chat.Briefing:
+    return chat.Briefing(untrained(workspace, "", skill).tools, workspace.prompts)
+
+
 def _write(workspace: Workspace, items: Iterable[_Item], format: str, path: Path) -> None:
-    briefing, imported = chat.Briefing(RESEARCH_TOOLS, workspace.prompts), Imported(workspace)
+    briefing, imported = _briefing(workspace, "research"), Imported(workspace)
     if format == "verl":
         rows = (verl.prompt_row(task, briefing, index) for index, (task, _) in enumerate(items))
         verl.write_rows(rows, path)
@@ -216,8 +218,7 @@ def _write_steps(
     skill: Skill,
     screenshots: Screenshots | None,
 ) -> None:
-    briefing = chat.Briefing(_TOOLS[skill], workspace.prompts)
-    steps = StepRows(briefing, workspace.settings.agent.window, screenshots)
+    steps = StepRows(_briefing(workspace, skill), workspace.settings.agent.window, screenshots)
     with path.open("w", encoding="utf-8") as file:
         for _, trajectory in items:
             for row in steps.rows(trajectory, format) if trajectory else ():

@@ -1,7 +1,7 @@
 """The funnel and the RL pool of a workspace's current data, whichever teacher made it."""
 
 from footwork.core.records import Task
-from footwork.curate.funnel import Funnel, in_rl_pool, with_attempts
+from footwork.curate.funnel import Funnel, in_rl_pool, with_fates
 from footwork.pipeline.attempts import Tried, read_attempts
 from footwork.pipeline.data import all_questions
 from footwork.pipeline.state import read_state
@@ -14,15 +14,20 @@ def store_question_funnel(workspace: Workspace, batch: str, funnel: Funnel) -> N
 
 def read_funnel(workspace: Workspace) -> Funnel:
     """Counted from the stored questions, trajectories and rejections, so it is never stale."""
-    tried, batch = current_attempts(workspace), read_state(workspace).tasks
+    tried = ((task.split, [a.fate for a in each]) for task, each in current_attempts(workspace))
+    return with_fates(question_funnel(workspace), tried)
+
+
+def question_funnel(workspace: Workspace) -> Funnel:
+    batch = read_state(workspace).tasks
     count = workspace.tasks.count(batch or "")
-    questions = workspace.notes.get(f"funnel {batch}", Funnel)
-    return with_attempts(questions or Funnel(written=count, questions=count), tried)
+    return workspace.notes.get(f"funnel {batch}", Funnel) or Funnel(written=count, questions=count)
 
 
 def rl_pool(workspace: Workspace) -> list[Task]:
     """The training questions of which no trajectory survived."""
-    return [task for task, attempts in current_attempts(workspace) if in_rl_pool(task, attempts)]
+    tried = current_attempts(workspace)
+    return [task for task, each in tried if in_rl_pool(task.split, [a.fate for a in each])]
 
 
 def current_attempts(workspace: Workspace) -> Tried:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from footwork.core.records import Record, Split, Task, Trajectory
 from footwork.core.tokens import clip
-from footwork.curate.funnel import Funnel, with_attempts
+from footwork.curate.funnel import Funnel, with_fates
 from footwork.models.chat import Spending, read_spending
 from footwork.pipeline import curation
 from footwork.pipeline.attempts import read_attempts
@@ -81,7 +81,7 @@ def preview(whole: Commission) -> Preview:
     lessons = [task for task in questions.tasks if task.split == "train"]
     collected = curation.sample(teaching, lessons, COLLECTION_SHARE)
     tried = read_attempts(teaching.workspace, collected.run, lessons)
-    funnel = with_attempts(questions.funnel, tried)
+    funnel = with_fates(questions.funnel, ((t.split, [a.fate for a in each]) for t, each in tried))
     curation.require_survivors(teaching, funnel, capped=collected.capped)
     by_kind: dict[str, Sample] = {}
     for task, attempts in tried:

@@ -7,6 +7,7 @@ from footwork.curate.funnel import Funnel
 from footwork.evaluate.exams import ExamResult
 from footwork.models.chat import Spending
 from footwork.pipeline.data import CollectSummary, TaskSummary
+from footwork.pipeline.html import render
 from footwork.pipeline.operate.coverage import Coverage
 from footwork.pipeline.spending import describe_spending
 from footwork.train.summary import RlSummary, TrainSummary
@@ -29,15 +30,23 @@ class Report(Record):
     spending: Spending | None = None  # All that the workspace has spent on teachers.
     seconds: float
 
-    def describe(self) -> str:
-        site = self.crawl or self.exploration
-        stages = site, self.tasks, self.demonstrations, self.training, self.rl
-        lines = [line for stage in stages if stage for line in stage.describe().splitlines()]
+    @property
+    def site(self) -> str:
+        return next((stage.root for stage in (self.crawl, self.exploration) if stage), "")
+
+    def lines(self) -> list[str]:
+        """What each stage did."""
+        stages = self.crawl or self.exploration, self.tasks, self.demonstrations, self.training
+        lines = [line for s in (*stages, self.rl) if s for line in s.describe().splitlines()]
         if self.training.skipped:
             lines.append(f"{self.training.skipped} trajectories were too long for the student.")
-        lines.append(f"{self.seconds / 60:.1f} minutes in all. The model is in {self.model}")
+        return lines
+
+    def describe(self) -> str:
+        ending = f"{self.seconds / 60:.1f} minutes in all. The model is in {self.model}"
+        lines = [*self.lines(), ending]
         parts = [
-            f"# Footwork report: {site and site.root}",
+            f"# Footwork report: {self.site}",
             "\n".join(f"- {line}" for line in lines),
         ]
         parts += [exam.describe() for exam in self.exams]
@@ -50,4 +59,5 @@ class Report(Record):
 
 def save_report(report: Report, folder: Path) -> None:
     (folder / "report.md").write_text(f"{report.describe()}\n", encoding="utf-8")
+    (folder / "report.html").write_text(render("report.html", report=report), encoding="utf-8")
     (folder / "report.json").write_text(report.model_dump_json(indent=2), encoding="utf-8")

@@ -1,5 +1,6 @@
 """A trained student's folder: an ordinary Hugging Face model, with a record of its tools."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -7,11 +8,13 @@ from pydantic import BaseModel, ValidationError
 
 from footwork.core.errors import ModelError, WorkspaceError
 from footwork.core.prompts import Prompts
-from footwork.core.records import Record, Skill
+from footwork.core.records import Record, Skill, Tool
 from footwork.core.settings import Settings
 from footwork.core.settings.browser import ViewSettings
 from footwork.core.settings.research import ToolSettings
 from footwork.core.settings.training import AgentSettings
+from footwork.envs.browser.tools import TOOLS as BROWSER_TOOLS
+from footwork.envs.research.own_parts import tools_for
 from footwork.pipeline.state import read_state
 from footwork.store.workspace import Workspace
 
@@ -49,6 +52,10 @@ class Student(Record):
     @property
     def prompts(self) -> Prompts:
         return Prompts(self.prompt_folder)
+
+    @property
+    def tools(self) -> Sequence[Tool]:
+        return BROWSER_TOOLS if self.manifest.skill == "operate" else tools_for(self.manifest.tools)
 
     @property
     def system_prompt(self) -> str:

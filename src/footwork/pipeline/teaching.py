@@ -1,5 +1,6 @@
 """The model teacher that the user named, and the tools that may depend on it."""
 
+import os
 from collections.abc import AsyncIterator, Collection
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ from typing import get_args
 from footwork.core.errors import SettingsError
 from footwork.core.records import digest
 from footwork.core.settings.research import ToolSettings
-from footwork.core.settings.teacher import ModelChoice, Role, TeacherSettings
+from footwork.core.settings.teacher import ModelChoice, Role, TeacherSettings, Temperatures
 from footwork.envs.research.site import Site, needs_reader, open_site
 from footwork.models.chat import Ledger, Teacher, open_teacher, read_spending
-from footwork.models.chat.targets import choose_targets
+from footwork.models.chat.targets import LOCAL, choose_targets
 from footwork.models.images import read_image
 from footwork.store.workspace import Workspace
+
+MODEL_KEY_VARIABLE = "FOOTWORK_MODEL_KEY"
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,19 @@ def one_model(
     settings = workspace.settings.teacher.model_copy(update=dict(ModelChoice()) | roles | changes)
     choose_targets(settings, choice.model, None)
     return Teaching(workspace, choice.model, None, max_cost, settings)
+
+
+def served(
+    workspace: Workspace,
+    model: str,
+    url: str | None,
+    temperature: float,
+    max_cost: float | None = None,
+) -> Teaching:
+    """A model that is to act as the agent: at an endpoint, or else in this process."""
+    key = MODEL_KEY_VARIABLE if url and os.environ.get(MODEL_KEY_VARIABLE) else None
+    choice = ModelChoice(model=model, base_url=url or LOCAL, api_key_env=key)
+    return one_model(workspace, choice, max_cost, temperatures=Temperatures(solver=temperature))
 
 
 def require_teacher(teaching: Teaching | None, what: str) -> Teaching:

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from footwork.core.errors import SettingsError, WorkspaceError
 from footwork.core.progress import is_leader
 from footwork.core.records import Trajectory, digest
-from footwork.envs.browser import tools as browser_tools
-from footwork.envs.research import tools as research_tools
 from footwork.models.hub import weight_stamps
 from footwork.models.loading import check_student, default_student, sees_images
 from footwork.pipeline.limits import fit_limits
@@ -23,8 +21,6 @@ from footwork.train.summary import RlSummary, TrainSummary
 lazy from footwork.train.dpo import train_dpo
 lazy from footwork.train.job import Job
 lazy from footwork.train.sft import train_sft
-
-_TOOLS = {"research": research_tools.TOOLS, "operate": browser_tools.TOOLS}
 
 
 class Course(NamedTuple):
@@ -51,10 +47,8 @@ def prepare_course(workspace: Workspace, base: str, lessons: Sequence[Result]) -
             f"{workspace.folder} holds no demonstration that passed its check; run "
             "`footwork collect`, or crawl more of the site."
         )
-    skill = trajectories[0].skill
-    student, fitting = fit_limits(
-        untrained(workspace, base, skill), trajectories, _TOOLS[skill], blobs=workspace.blobs
-    )
+    student = untrained(workspace, base, trajectories[0].skill)
+    student, fitting = fit_limits(student, trajectories, student.tools, blobs=workspace.blobs)
     if not fitting:
         raise SettingsError(
             f"None of the {len(trajectories)} trajectories fits the student; unset or raise "
@@ -76,9 +70,8 @@ def train_student(
     workspace: Workspace, course: Course, dev: Sequence[Result], seconds: float | None
 ) -> TrainSummary:
     def train(job: Job) -> TrainSummary:
-        tools = _TOOLS[course.student.manifest.skill]
         held_out = [result.trajectory for result in dev if result.passed]
-        summary = train_sft(job, course.lessons, tools, held_out, course.drills)
+        summary = train_sft(job, course.lessons, course.student.tools, held_out, course.drills)
         return summary.model_copy(update={"skipped": summary.skipped + course.too_long})
 
     ids = [trajectory.id for trajectory in course.lessons + course.drills]
@@ -95,7 +88,7 @@ def train_on_preferences(
             f"{workspace.folder} holds no task with both a kept and a failed or unedited "
             "trajectory; run `footwork collect --teacher MODEL`, or `footwork train rl` instead."
         )
-    settings, tools = workspace.settings.dpo, _TOOLS[student.manifest.skill]
+    settings, tools = workspace.settings.dpo, student.tools
     data = settings, read_state(workspace).demonstrations, [(a.id, b.id) for a, b in pairs]
     return train_once(
         workspace,

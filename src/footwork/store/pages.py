@@ -26,6 +26,14 @@ class Pages:
     def urls(self) -> list[str]:
         return [url for (url,) in self._database.execute("SELECT url FROM pages ORDER BY url")]
 
+    def first_url(self) -> str | None:
+        row = self._database.execute("SELECT url FROM pages ORDER BY id LIMIT 1").fetchone()
+        return str(row[0]) if row else None
+
+    def titles(self) -> list[tuple[str, str]]:
+        """Each page's address and title."""
+        return self._database.execute("SELECT url, title FROM pages ORDER BY id").fetchall()
+
     def get(self, url: str) -> Page | None:
         """The page at an address, or the one that the address redirects to or duplicates."""
         url = url.partition("#")[0].encode(errors="replace").decode()

@@ -1,8 +1,10 @@
 """Stored tasks, trajectories and notes. Every write is its own transaction."""
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from footwork.core.records import Record, Split, Task, Trajectory, Verdict
 
@@ -23,6 +25,20 @@ class Tasks:
             "SELECT record FROM tasks WHERE batch = ? AND split = ? ORDER BY rowid", (batch, split)
         )
         return [Task.model_validate_json(record) for (record,) in rows]
+
+    def at(self, row: int) -> Task:
+        found = self._database.execute("SELECT record FROM tasks WHERE rowid = ?", (row,))
+        return Task.model_validate_json(found.fetchone()[0])
+
+    def outlines(self, batch: str, after: int) -> Iterator[tuple[Any, ...]]:
+        """The row, id, split and main fields of each task that was added after a row."""
+        fields = "'$.instruction', '$.kind', '$.method', '$.check.accepted[0]', '$.evidence[0].url'"
+        query = f"""
+            SELECT rowid, id, split, json_array_length(record, '$.revisions'),
+                json_extract(record, {fields})
+            FROM tasks NOT INDEXED WHERE rowid > ? AND batch = ?"""
+        for *columns, rest in self._database.execute(query, (after, batch)):
+            yield *columns, *json.loads(rest)
 
     def count(self, batch: str) -> int:
         query = "SELECT count(*) FROM tasks WHERE batch = ?"
@@ -62,6 +78,20 @@ class Trajectories:
             attempts[trajectory.task_id].append((trajectory, verdict))
         return dict(attempts)
 
+    def get(self, run: str, id: str) -> Trajectory | None:
+        query = "SELECT record FROM trajectories WHERE run = ? AND id = ?"
+        row = self._database.execute(query, (run, id)).fetchone()
+        return Trajectory.model_validate_json(row[0]) if row else None
+
+    def outlines(self, run: str, after: int) -> Iterator[tuple[Any, ...]]:
+        """The row, id, verdict and main fields of each trajectory that was added after a row."""
+        query = """
+            SELECT rowid, id, verdict, json_array_length(record, '$.steps'),
+                json_extract(record, '$.task_id', '$.stop_reason', '$.outcome.answer', '$.parent')
+            FROM trajectories NOT INDEXED WHERE rowid > ? AND run = ?"""
+        for *columns, rest in self._database.execute(query, (after, run)):
+            yield *columns, *json.loads(rest)
+
     def count(self, run: str) -> int:
         query = "SELECT count(*) FROM trajectories WHERE run = ?"
         return int(self._database.execute(query, (run,)).fetchone()[0])
@@ -87,6 +117,13 @@ class Notes:
             self._database.execute(
                 "INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, note.model_dump_json())
             )
+
+    def since(self, prefix: str, after: int) -> Iterator[tuple[int, str, str]]:
+        """The row, the rest of the name, and the JSON of each that was put after a row."""
+        query = """
+            SELECT rowid, substr(name, length(?1) + 1), value
+            FROM notes NOT INDEXED WHERE rowid > ?2 AND instr(name, ?1) = 1"""
+        return self._database.execute(query, (prefix, after))
 
     def all[R: Record](self, prefix: str, kind: type[R]) -> list[R]:
         """Those whose names start so, oldest first."""

@@ -8,12 +8,14 @@ from typing import Literal
 import filelock
 
 from footwork.core.errors import WorkspaceError
+from footwork.core.parts import load_parts
 from footwork.core.prompts import Prompts
 from footwork.core.settings import read_settings
 from footwork.store.blobs import Blobs
 from footwork.store.database import connect
 from footwork.store.pages import Pages
 from footwork.store.records import Notes, Tasks, Trajectories
+from footwork.store.reviews import Reviews
 
 SETTINGS_FILE = "footwork.toml"
 DATABASE_FILE = "footwork.db"
@@ -35,12 +37,15 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.settings = read_settings(folder / SETTINGS_FILE)
+        if self.settings.parts:
+            load_parts(self.settings.parts)
         self.prompts = Prompts(folder / "prompts")
         self.database = connect(folder / DATABASE_FILE)
         self.pages = Pages(self.database)
         self.tasks = Tasks(self.database)
         self.trajectories = Trajectories(self.database)
         self.notes = Notes(self.database)
+        self.reviews = Reviews(self.notes)
         self.blobs = Blobs(folder / "blobs")
         self.state_note = "state"  # An experiment's arm has its own.
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
-from transformers import GenerationConfig, PreTrainedModel
+from transformers import GenerationConfig
 
 from footwork.core.errors import ContextOverflowError
 from footwork.core.progress import announce
@@ -25,6 +25,7 @@ from footwork.train.loop import DECAYING, Objective, Run, Schedule, Trainer, sto
 from footwork.train.saving import Checkpoint, check_output, save_model
 from footwork.train.summary import TrainSummary, curves_of
 from footwork.train.team import join_team
+from footwork.train.trainable import Trainable
 
 Episode = list[TokenSequence]
 
@@ -105,7 +106,7 @@ class Training:
         student = self.learner.gathered() if save else None
         if self.team.leads:
             if student:
-                self._save(student.merged())
+                self._save(student)
             self._checkpoint.remove()
         return self._trainer.elapsed()
 
@@ -127,8 +128,9 @@ class Training:
             curves=curves_of(run.figures),
         )
 
-    def _save(self, model: PreTrainedModel) -> None:
+    def _save(self, student: Trainable) -> None:
         job, renderer = self._job, self.renderer
+        adapter, model = student.adapter_files(job.student), student.merged()
         tokenizer, vision = renderer.tokenizer, renderer.vision
         tokenizer.chat_template = renderer.chat_template
         model.generation_config = GenerationConfig(
@@ -136,8 +138,11 @@ class Training:
             pad_token_id=tokenizer.pad_token_id,
             max_new_tokens=job.agent.max_turn_tokens,
         )
-        files = {**(vision.processor_files() if vision else {}), **job.extra_files}
-        save_model(model, tokenizer, job.output, files)
+        files: dict[str, str | bytes] = {
+            **(vision.processor_files() if vision else {}),
+            **job.extra_files,
+        }
+        save_model(model, tokenizer, job.output, files | adapter)
 
 
 def longest_of(*episodes: Episode) -> int:

@@ -64,7 +64,7 @@ def save_model(
     model: PreTrainedModel,
     tokenizer: PreTrainedTokenizerBase,
     output: Path,
-    extra_files: Mapping[str, str],
+    extra_files: Mapping[str, str | bytes],
 ) -> None:
     """Write an ordinary Hugging Face folder, in place of any earlier model."""
     draft, earlier = _beside(output, "partial"), _beside(output, "earlier")
@@ -72,9 +72,9 @@ def save_model(
         shutil.rmtree(draft, ignore_errors=True)
         model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
-        for name, text in extra_files.items():
+        for name, content in extra_files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_text(text, encoding="utf-8")
+            (draft / name).write_bytes(content.encode() if isinstance(content, str) else content)
         for file in draft.rglob("*"):
             _flush(file)
         if output.exists():

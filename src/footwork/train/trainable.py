@@ -1,6 +1,8 @@
 """A student loaded for training: which of its weights learn."""
 
 import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import torch
@@ -8,6 +10,7 @@ from transformers import PreTrainedModel
 lazy from peft import LoraConfig, get_peft_model
 
 from footwork.core.settings.training import TrainSettings
+from footwork.models.hub import ADAPTER_FOLDER
 from footwork.models.loading import load_student, sees_images
 from footwork.models.packing import can_pack, use_packing
 
@@ -52,6 +55,16 @@ class Trainable:
         if self.model.supports_gradient_checkpointing:
             layers = self.model.get_decoder() if self._frozen else self.model
             layers.activation_checkpointing_enable()
+
+    def adapter_files(self, base: str) -> dict[str, bytes]:
+        """By their paths in the model's folder. There are none after training in full."""
+        if self.adapted is None:
+            return {}
+        self.adapted.active_peft_config.base_model_name_or_path = base
+        with TemporaryDirectory() as folder:
+            self.adapted.save_pretrained(folder, save_embedding_layers=False)
+            files = Path(folder).glob("adapter_*")
+            return {f"{ADAPTER_FOLDER}/{file.name}": file.read_bytes() for file in files}
 
     def merged(self) -> PreTrainedModel:
         """The model with any adapter folded into its weights. Training is then over."""

@@ -11,6 +11,7 @@ from footwork.core.settings.browser import BrowserSettings, FormLoginSettings, I
 from footwork.core.settings.evaluation import EvalSettings, WebArenaSettings
 from footwork.core.settings.open_web import OpenWebSettings
 from footwork.core.settings.operate import OperateSettings
+from footwork.core.settings.paths import LocalPath
 from footwork.core.settings.research import TaskSettings, ToolSettings
 from footwork.core.settings.synthesis import CurateSettings, SynthSettings
 from footwork.core.settings.teacher import TeacherSettings
@@ -22,6 +23,7 @@ class Settings(Record):
     """Everything that a workspace can set."""
 
     seed: int = 0
+    parts: LocalPath | None = None  # A Python file with the user's own.
     crawl: CrawlSettings = CrawlSettings()
     browser: BrowserSettings = BrowserSettings()
     login: FormLoginSettings = FormLoginSettings()

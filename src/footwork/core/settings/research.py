@@ -18,6 +18,8 @@ class ToolSettings(Record):
     visit_tokens: int = Field(default=160, ge=64)
     reader: Literal["extractive", "model"] = "extractive"  # "model" is the teacher's reader.
     page_tokens: int = Field(default=4000, ge=256, le=100_000)  # The most that the model is shown.
+    search: str | None = None  # The name of the user's own back end.
+    extra: tuple[str, ...] = ()  # The names of the user's own tools.
 
 
 class TaskSettings(Record):

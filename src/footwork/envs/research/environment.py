@@ -7,8 +7,9 @@ from pydantic import ValidationError
 
 from footwork.core.records import Observation, Outcome, Task, Tool, ToolCall
 from footwork.envs.research.layout import show_hits, show_reading
+from footwork.envs.research.own_parts import call_own_tool
 from footwork.envs.research.site import Site
-from footwork.envs.research.tools import TOOLS, SearchArguments, VisitArguments
+from footwork.envs.research.tools import SearchArguments, VisitArguments
 from footwork.web.live import NoPageError
 
 _BETWEEN_RESULTS = "\n=======\n"
@@ -17,9 +18,8 @@ _BETWEEN_RESULTS = "\n=======\n"
 class ResearchEnvironment:
     """Runs `search` and `visit`, and remembers what each page showed."""
 
-    tools: Sequence[Tool] = TOOLS
-
     def __init__(self, site: Site) -> None:
+        self.tools: Sequence[Tool] = site.tools
         self._site = site
         self._withheld: frozenset[str] = frozenset()
         self._listed: dict[str, str] = {}
@@ -36,8 +36,11 @@ class ResearchEnvironment:
                 results = await self._search(SearchArguments.model_validate(call.arguments))
             elif call.name == "visit":
                 results = await self._visit(VisitArguments.model_validate(call.arguments))
+            elif call.name in self._site.settings.extra:
+                results = [await call_own_tool(call)]
             else:
-                results = ["Error: no such tool. Use search or visit."]
+                names = " or ".join(tool.name for tool in self.tools)
+                results = [f"Error: no such tool. Use {names}."]
         except ValidationError as error:
             problem = error.errors()[0]
             results = [f"Error in the argument {problem['loc'][0]}: {problem['msg']}."]

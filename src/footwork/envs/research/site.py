@@ -9,6 +9,7 @@ from footwork.core.records import Hit, Page, digest
 from footwork.core.settings.research import ToolSettings
 from footwork.envs.research.addresses import Addresses
 from footwork.envs.research.open_web import OpenWeb, open_web
+from footwork.envs.research.own_parts import OwnSearch, code_of, tools_for
 from footwork.envs.research.ranking import Scorer
 from footwork.envs.research.reader import Reading, read
 from footwork.envs.research.search import SiteSearch
@@ -45,19 +46,22 @@ class Site:
         self.addresses = Addresses([] if web else self.pages.urls())
         self.scorer = _load_scorer(settings.reranker)
         self.search = SiteSearch(Index(workspace.database), self.scorer, settings)
+        self.tools = tools_for(settings)
+        self.own_search = OwnSearch(settings.search) if settings.search else None
         self._web = web
         self._summariser = Summariser(reader, workspace.prompts, settings) if reader else None
 
     def fingerprint(self) -> str:
         """A digest of all that decides what the tools show, to name a run by."""
         source = self._web.identity if self._web else self.pages.fingerprint()
-        return digest(source, self.settings, self._summariser and self._summariser.identity)
+        reader = self._summariser and self._summariser.identity
+        return digest(source, self.settings, reader, *code_of(self.settings))
 
     async def find(
         self, query: str, *, year: int | None = None, without: Collection[str] = ()
     ) -> list[Hit]:
         """What `search` lists for one query."""
-        search = self._web or self.search
+        search = self.own_search or self._web or self.search
         return await search.search(query, limit=self.settings.results, year=year, without=without)
 
     async def page(self, address: str, *, without: Collection[str] = ()) -> Page:

@@ -22,7 +22,7 @@ from footwork.pipeline.evaluating.exams import exam_in
 from footwork.pipeline.evaluating.saving import save_comparison
 from footwork.pipeline.evaluating.sitting import Sitting
 from footwork.pipeline.student import Student, find_student, is_student, untrained
-from footwork.pipeline.teaching import Teaching, check_cap, named_teacher
+from footwork.pipeline.teaching import Teaching, check_cap, named_teacher, served
 from footwork.store.workspace import Workspace, open_workspace
 lazy from footwork.pipeline.evaluating.experiments import run_experiment
 
@@ -257,7 +257,7 @@ def _candidate(
     if not url and adapter_folder(model):
         load_student(model, move=False)  # One that changes nothing is refused before any work.
     if url or style != "student":
-        teaching = candidates.served(workspace, student, model, url, max_cost)
+        teaching = served(workspace, model, url, student.manifest.agent.temperature, max_cost)
         return candidates.chat_model(teaching, student, style)
     return candidates.local_model(workspace, student, student.model)
 

@@ -1,6 +1,5 @@
 """The policies that can be tested: local models, endpoints and the controls."""
 
-import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, replace
@@ -10,24 +9,21 @@ from typing import Literal, NamedTuple
 
 from footwork.core.protocols import History, Policy
 from footwork.core.records import Step, Task, Trajectory
-from footwork.core.settings.teacher import ModelChoice, Temperatures
 from footwork.envs.research.site import Site
 from footwork.evaluate.retrieval import RetrievalPolicy
 from footwork.models.chat import ChatModel, ChatPolicy, Ledger
-from footwork.models.chat.targets import LOCAL
 from footwork.models.hub import weight_stamps
 from footwork.models.loading import sees_images
 from footwork.models.policy import LocalPolicy
 from footwork.models.reader import Reader
 from footwork.pipeline.student import Student
-from footwork.pipeline.teaching import Teaching, one_model
+from footwork.pipeline.teaching import Teaching
 from footwork.store.workspace import Workspace
 lazy from footwork.evaluate import arena_policy
 
 type Style = Literal["student", "general", "webarena"]
 
 STAGE = "evaluation"
-MODEL_KEY_VARIABLE = "FOOTWORK_MODEL_KEY"
 _EPISODES_AT_ONCE = 32
 
 
@@ -85,16 +81,6 @@ def retrieval(workspace: Workspace, student: Student) -> Candidate:
         yield Player(lambda task: RetrievalPolicy(site().search, reader(), task.withheld), 1)
 
     return Candidate(RetrievalPolicy.name, RetrievalPolicy.name, play)
-
-
-def served(
-    workspace: Workspace, student: Student, model: str, url: str | None, max_cost: float | None
-) -> Teaching:
-    """A model at an endpoint, or else in this process, decoded as the student would be."""
-    key = MODEL_KEY_VARIABLE if url and os.environ.get(MODEL_KEY_VARIABLE) else None
-    choice = ModelChoice(model=model, base_url=url or LOCAL, api_key_env=key)
-    temperatures = Temperatures(solver=student.manifest.agent.temperature)
-    return one_model(workspace, choice, max_cost, temperatures=temperatures)
 
 
 def chat_model(teaching: Teaching, student: Student, style: Style) -> Candidate:

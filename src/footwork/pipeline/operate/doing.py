@@ -6,16 +6,14 @@ from pathlib import Path
 from footwork.core.defaults import DEFAULT_WORKSPACE
 from footwork.core.errors import SettingsError, SiteError
 from footwork.core.loop import run_episode
-from footwork.core.protocols import History
-from footwork.core.records import Observation, Record, Step, StopReason, Task, ToolCall, digest
+from footwork.core.records import Observation, Record, StopReason, Task, ToolCall, digest
 from footwork.envs.browser.environment import BrowserEnvironment
 from footwork.models.loading import sees_images
-from footwork.models.policy import LocalPolicy
+from footwork.pipeline.at_work import Worker, describe_step
 from footwork.pipeline.blocking import run_blocking
 from footwork.pipeline.operate.data import current_map
-from footwork.pipeline.student import find_student
 from footwork.store.blobs import Blobs
-from footwork.store.workspace import open_workspace
+from footwork.store.workspace import Workspace, open_workspace
 from footwork.web.browser import Browser
 from footwork.web.browser.rules import Blocked
 
@@ -41,41 +39,50 @@ class Done(Record):
         return "\n".join(lines)
 
 
-def do(
-    task: str,
-    workspace: str | Path = DEFAULT_WORKSPACE,
-    *,
-    model: str | None = None,
-    start: str | None = None,
-    allow_writes: bool = False,
-    watch: bool = False,
-    on_step: Callable[[str], None] = lambda _: None,
-    confirm: Callable[[str], bool] = lambda _: False,
-) -> Done:
-    """Do a task. Without `allow_writes`, `confirm` is asked about each request that would write."""
-    if not 0 < len(task.strip()) <= MAX_TASK_LENGTH:
-        raise SettingsError(f"Give a task of 1 to {MAX_TASK_LENGTH} characters.")
-    with open_workspace(workspace) as opened:
-        student = find_student(opened, model, "operate")
-        start = start or current_map(opened).start
-    settings = student.manifest.settings_for(opened.settings)
-    changes = {"visible": watch} | ({} if allow_writes else {"action_seconds": _PATIENCE_SECONDS})
-    settings = settings.model_copy(update={"browser": settings.browser.model_copy(update=changes)})
-    blobs = opened.blobs if sees_images(student.model) else None
-    agent = student.manifest.agent
-    policy = _Narrated(
-        LocalPolicy.load(student.model, agent, student.prompts, name="model", blobs=blobs), on_step
-    )
-    wanted = Task(id=digest(task), skill="operate", instruction=task, start=start, writes=True)
+class Operator:
+    """Keeps a model loaded, to do many tasks. `browser` must be open while they are done."""
 
-    async def run() -> Done:
-        async with Browser(
-            allow_writes, workspace=workspace, settings=settings, isolate=False
-        ) as browser:
-            site = _Supervised(browser, blobs, confirm)
-            episode = await run_episode(wanted, policy, site, max_steps=agent.max_steps)
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        model: str | None = None,
+        model_url: str | None = None,
+        start: str | None = None,
+        allow_writes: bool = False,
+        watch: bool = False,
+    ) -> None:
+        self._worker = Worker(workspace, "operate", model, model_url)
+        self.name, student = self._worker.name, self._worker.student
+        self._start = start or current_map(workspace).start
+        self._blobs = workspace.blobs if sees_images(student.model) else None
+        settings = student.manifest.settings_for(workspace.settings)
+        changes = {"visible": watch} | (
+            {} if allow_writes else {"action_seconds": _PATIENCE_SECONDS}
+        )
+        settings = settings.model_copy(
+            update={"browser": settings.browser.model_copy(update=changes)}
+        )
+        self.browser = Browser(
+            allow_writes, workspace=workspace.folder, settings=settings, isolate=False
+        )
+
+    async def do(
+        self,
+        task: str,
+        on_step: Callable[[str], None] = lambda _: None,
+        confirm: Callable[[str], bool] = lambda _: False,
+    ) -> Done:
+        check_task(task)
+        wanted = Task(
+            id=digest(task), skill="operate", instruction=task, start=self._start, writes=True
+        )
+        site = _Supervised(self.browser, self._blobs, confirm)
+        steps = self._worker.student.manifest.agent.max_steps
+        async with self._worker.policy(on_step) as policy:
+            episode = await run_episode(wanted, policy, site, max_steps=steps)
         if not episode.steps and episode.stop_reason == "outage":
-            raise SiteError(f"{start} did not open; check that the site is running.")
+            raise SiteError(f"{self._start} did not open; check that the site is running.")
         session = site.session
         return Done(
             answer=episode.outcome.answer,
@@ -86,38 +93,45 @@ def do(
             blocked=[*dict.fromkeys(site.declined)],
         )
 
-    return run_blocking(run())
+
+def do(
+    task: str,
+    workspace: str | Path = DEFAULT_WORKSPACE,
+    *,
+    model: str | None = None,
+    model_url: str | None = None,
+    start: str | None = None,
+    allow_writes: bool = False,
+    watch: bool = False,
+    on_step: Callable[[str], None] = lambda _: None,
+    confirm: Callable[[str], bool] = lambda _: False,
+) -> Done:
+    """Do a task. Without `allow_writes`, `confirm` is asked about each request that would write."""
+    check_task(task)
+
+    async def run(operator: Operator) -> Done:
+        async with operator.browser:
+            return await operator.do(task, on_step, confirm)
+
+    with open_workspace(workspace) as opened:
+        operator = Operator(
+            opened,
+            model=model,
+            model_url=model_url,
+            start=start,
+            allow_writes=allow_writes,
+            watch=watch,
+        )
+        return run_blocking(run(operator))
 
 
-def describe_step(step: Step) -> str:
-    call = step.turn.call
-    if call is None:
-        return f"answer: {step.turn.answer}"
-    element = step.observation.element(call.arguments.get("id"))
-    target = element.ref if element else step.target
-    words = [call.name, *([f'{target.role} "{target.name}"'] if target else [])]
-    shown = {} if target and target.secret else call.arguments
-    return " ".join(
-        [*words, *(f"{name}={value!r}" for name, value in shown.items() if name != "id")]
-    )
+def check_task(task: str) -> None:
+    if not 0 < len(task.strip()) <= MAX_TASK_LENGTH:
+        raise SettingsError(f"Give a task of 1 to {MAX_TASK_LENGTH} characters.")
 
 
 def _line(request: Blocked) -> str:
     return f"{request.method} {request.address}"
-
-
-class _Narrated:
-    name = "model"
-
-    def __init__(self, policy: LocalPolicy, on_step: Callable[[str], None]) -> None:
-        self._policy = policy
-        self._on_step = on_step
-
-    async def act(self, history: History) -> Step:
-        step = await self._policy.act(history)
-        if step.turn.call:
-            self._on_step(describe_step(step))
-        return step
 
 
 class _Supervised(BrowserEnvironment):

@@ -113,7 +113,7 @@ def _drafts(workspace: Workspace) -> tuple[str, list[Task]]:
     batch = read_state(workspace).tasks or ""
     if origin := workspace.notes.get(f"origin {batch}", _Origin):
         batch = origin.batch
-        splits = [workspace.tasks.of(batch, split) for split in SPLITS]
+        splits = [workspace.reviews.apply(workspace.tasks.of(batch, split)) for split in SPLITS]
     places = [(n / len(tasks), task) for tasks in splits for n, task in enumerate(tasks)]
     return batch, [task for _, task in sorted(places, key=lambda place: place[0])]
 

@@ -58,9 +58,7 @@ def facts_in(place: Place) -> list[Fact]:
     # Beside a field's label stands a hint or a caption, and not its value.
     fields = {label_of(c.name).casefold() for c in place.controls if c.role != "link"}
     facts = [
-        fact
-        for fact in facts
-        if fact.row or fact.counts or fact.attribute.casefold() not in fields
+        fact for fact in facts if fact.row or fact.counts or fact.attribute.casefold() not in fields
     ]
     asked = Counter((fact.attribute.casefold(), fact.row) for fact in facts)
     return [

@@ -1,0 +1,50 @@
+"""HTML from templates. All that is filled in is escaped; plots escape their own text."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from footwork.evaluate import plots
+from footwork.evaluate.tables import finding, other_scores, points
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+@cache
+def environment(*folders: Path) -> jinja2.Environment:
+    """Templates in `folders` can use those of the report."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*folders, TEMPLATES]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters |= {
+        "percent": lambda share: "no score" if share is None else f"{share:.0%}",
+        "commas": "{:,}".format,
+        "points": points,
+    }
+    templates.globals |= {
+        "scores_plot": _trusted(plots.scores_plot),
+        "curve_plot": _trusted(plots.curve_plot),
+        "finding": lambda name, gain: finding(name, gain).removeprefix("- "),
+        "other_scores": lambda score: [line.removeprefix("- ") for line in other_scores(score)],
+    }
+    return templates
+
+
+def render(template: str, /, **variables: object) -> str:
+    return environment().get_template(template).render(variables)
+
+
+def _trusted[**P](plot: Callable[P, str]) -> Callable[P, Markup]:
+    @wraps(plot)
+    def trusted(*arguments: P.args, **options: P.kwargs) -> Markup:
+        return Markup(plot(*arguments, **options))
+
+    return trusted
