@@ -8,7 +8,13 @@ import pytest
 from tiny_student import make_tiny_student
 
 from footwork.core.errors import ModelError
-from footwork.models.loading import CPU_STUDENT, check_student, load_model, memory_remedy
+from footwork.models.loading import (
+    CPU_STUDENT,
+    check_student,
+    compute_dtype,
+    load_model,
+    memory_remedy,
+)
 from footwork.models.reader import Reader
 from footwork.models.reranker import Reranker
 
@@ -16,6 +22,22 @@ from footwork.models.reranker import Reranker
 def run_python(code, **environment):
     command = [sys.executable, "-c", code]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "kind"),
+    [
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True}, "float32"),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": True}, "bfloat16"),
+        ({"cpu_name": "AMD EPYC", "avx512_bf16": True}, "bfloat16"),
+        ({"cpu_name": "Apple M2"}, "float32"),
+    ],
+)
+def test_a_cpu_computes_in_its_faster_type(monkeypatch, cpu, kind):
+    import torch
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu)
+    assert compute_dtype(torch.device("cpu")) == getattr(torch, kind)
 
 
 def test_hub_failures_are_one_line_and_cached_models_need_no_hub():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from footwork.core.records import Record, Split, Stage, Trajectory
+from footwork.core.records import Record, Rejection, Split, Stage, Trajectory
 from footwork.curate.filter import Fate
 
 
@@ -65,21 +65,27 @@ class Funnel(Record):
 
 def with_fates(questions: Funnel, tried: Iterable[tuple[Split, Sequence[Fate | None]]]) -> Funnel:
     """The funnel of the questions, carried on through the fates of each one's trajectories."""
-    pairs = [(split, fates) for split, fates in tried if fates]
-    fates = [fate for _, each in pairs for fate in each]
-    unjudged = sum(fate is None for fate in fates)
-    rejections = [fate.rejection for fate in fates if fate and fate.rejection]
+    attempted = sampled = unjudged = pool = 0
+    rejections: list[Rejection] = []
+    for split, fates in tried:
+        attempted, sampled = attempted + bool(fates), sampled + len(fates)
+        for fate in fates:
+            if fate is None:
+                unjudged += 1
+            elif fate.rejection:
+                rejections.append(fate.rejection)
+        pool += in_rl_pool(split, fates)
     rejected = {
         stage: dict(Counter(r.reason for r in rejections if r.stage == stage).most_common())
         for stage in ("validity", "correctness", "quality")
     }
     counts = {
-        "attempted": len(pairs),
-        "sampled": len(fates),
+        "attempted": attempted,
+        "sampled": sampled,
         "rejected": {stage: reasons for stage, reasons in rejected.items() if reasons},
         "unjudged": unjudged,
-        "kept": len(fates) - unjudged - len(rejections),
-        "rl_pool": sum(in_rl_pool(split, each) for split, each in pairs),
+        "kept": sampled - unjudged - len(rejections),
+        "rl_pool": pool,
     }
     return questions.model_copy(update=counts)
 

@@ -50,12 +50,13 @@ def best_device() -> torch.device:
 
 
 def compute_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
+    """bfloat16 where it is faster. An Intel core without AMX multiplies it at half the speed."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        faster = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
-    return torch.bfloat16 if native else torch.float32
+        cpu = torch.cpu.get_capabilities()
+        faster = bool(cpu.get("amx_bf16" if "Intel" in cpu["cpu_name"] else "avx512_bf16"))
+    return torch.bfloat16 if faster else torch.float32
 
 
 def default_student() -> str:

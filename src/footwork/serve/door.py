@@ -1,5 +1,6 @@
 """Who may reach a server: the checks that the viewer, the chat endpoint and MCP share."""
 
+import asyncio
 import hmac
 import os
 import socket
@@ -65,9 +66,15 @@ class Door:
             ws="none",
             timeout_graceful_shutdown=2,
         )
+        server = uvicorn.Server(config)
         on_ready(self.url)
         with self.listener:
-            await uvicorn.Server(config).serve([self.listener])
+            serving = asyncio.create_task(server.serve([self.listener]))
+            try:
+                await asyncio.shield(serving)  # Cancelled, it would leave its socket in the loop.
+            finally:
+                server.should_exit = True
+                await serving
 
     def _refusal(self, request: HTTPConnection) -> Response | None:
         headers = request.headers

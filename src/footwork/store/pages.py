@@ -26,9 +26,11 @@ class Pages:
     def urls(self) -> list[str]:
         return [url for (url,) in self._database.execute("SELECT url FROM pages ORDER BY url")]
 
-    def first_url(self) -> str | None:
-        row = self._database.execute("SELECT url FROM pages ORDER BY id LIMIT 1").fetchone()
-        return str(row[0]) if row else None
+    def home(self) -> str | None:
+        """The page with the shortest address, counting those that lead to one."""
+        query = "SELECT url FROM pages UNION ALL SELECT url FROM aliases"
+        shortest = self._database.execute(f"SELECT url FROM ({query}) ORDER BY length(url) LIMIT 9")
+        return next((page.url for (url,) in shortest if (page := self._follow(url))), None)
 
     def titles(self) -> list[tuple[str, str]]:
         """Each page's address and title."""

@@ -34,7 +34,7 @@ def viewer_app(workspace: Workspace) -> Starlette:
     """Every handler is a coroutine, so that one thread alone uses the database."""
     catalogue = Catalogue(workspace)
     catalogue.refresh()
-    if catalogue.state.student:
+    if catalogue.state.student:  # Or else its tokenizer might have to be downloaded.
         with suppress(FootworkError):
             model = tokens.student_for(workspace).model
             threading.Thread(target=_load_ahead, args=(model,), daemon=True).start()

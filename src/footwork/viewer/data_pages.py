@@ -38,7 +38,7 @@ async def site(request: Request) -> Response:
     pages, site_map = catalogue.workspace.pages, _site_map(catalogue)
     tasks = Counter(task.url for task in catalogue.tasks.values())
     titles = (
-        [*{p.path: p.title for p in site_map.places.values()}.items()]
+        [*{p.path: p.title for p in site_map.places.values() if not p.written}.items()]
         if site_map
         else pages.titles()
     )

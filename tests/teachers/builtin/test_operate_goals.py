@@ -64,8 +64,8 @@ def test_a_fact_is_asked_of_the_thing_that_its_page_is_about():
 
 
 def test_a_counter_belongs_to_the_page_that_its_link_lies_under():
-    line = 'link "Issues 3" [1] link "Teams 2" [2]'
-    links = [("Issues 3", "/a/issues"), ("Teams 2", "/teams")]
+    line = 'link "Issues 3" [1] link "Teams 2" [2] link "Forks 4" [3]'
+    links = [("Issues 3", "/a/issues"), ("Teams 2", "/teams"), ("Forks 4", "/a/b/forks")]
     assert read(line, links=links) == [("", "Issues", "3")]
 
 

@@ -26,7 +26,7 @@ class Node:
 
 
 def page_graph(pages: Pages, tasks: Counter[str | None]) -> list[Node]:
-    """The pages nearest the first one crawled."""
+    """The pages nearest the home page."""
 
     def links(url: str) -> list[str]:
         page = pages.get(url)
@@ -42,7 +42,7 @@ def page_graph(pages: Pages, tasks: Counter[str | None]) -> list[Node]:
         page = pages.get(url)
         return Node(page.title if page else url, url, depth, tasks[url], "")
 
-    start = pages.first_url()
+    start = pages.home()
     return _tree(start, links, node) if start else []
 
 

@@ -25,6 +25,11 @@ addEventListener("change", ({ target }) => {
   if (target.matches(".search select")) target.form.requestSubmit();
 });
 
+for (const mark of document.querySelectorAll(".seen mark")) {
+  const text = mark.parentElement;
+  text.scrollTop = mark.offsetTop - text.offsetTop - text.clientHeight / 2;
+}
+
 const read = async (address) => (await fetch(address)).text();
 
 async function follow() {

@@ -42,7 +42,13 @@ def facts_in(place: Place) -> list[Fact]:
     """Those that the page gives one value for, and that do not change by themselves."""
     lines = place.text.splitlines()[1:]
     # A counter that leads elsewhere may be that of a parent, whose tabs the page shows.
-    own_links = {control.id for control in place.controls if place.holds(control.href or "")}
+    # One that leads two levels down is that of an item, which the page lists.
+    own_links = {
+        control.id
+        for control in place.controls
+        if place.holds(href := control.href or "")
+        and "/" not in href.removeprefix(place.path).partition("?")[0].strip("/")
+    }
     facts = [
         Fact(found[1], found[2], plain(line), counts=True)
         for line in lines
