@@ -114,7 +114,7 @@ def paired_difference(a: Sequence[Result], b: Sequence[Result], *, seed: int = 0
     low, high = _bootstrap(clusters, random.Random(seed))
     # A bootstrap over few clusters is too sure of itself.
     freedom = max(1, len(clusters) - 1)
-    widening = _t_over_z(freedom) * math.sqrt(1 + 2 / freedom)
+    widening = _t_over_z(freedom) * math.sqrt(1 + 4 / freedom)
     low, high = mean - widening * max(0, mean - low), mean + widening * max(0, high - mean)
     return Difference(tasks=len(gaps), mean=mean, interval=(max(-1, low), min(1, high)))
 

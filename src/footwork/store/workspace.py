@@ -21,7 +21,7 @@ SETTINGS_FILE = "footwork.toml"
 DATABASE_FILE = "footwork.db"
 
 _NEW_SETTINGS = """\
-# Footwork's settings for this workspace. Every key is optional; see docs/workspace.md.
+# Footwork's settings for this workspace. Every key is optional; see docs/settings.md.
 
 # [crawl]
 # max_pages = 5000
