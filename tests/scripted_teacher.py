@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from contextlib import asynccontextmanager
 
+from small_sites import NO_RERANKER
+
 import footwork
 from footwork.core.turns import answer_turn, call_turn
 from footwork.models.chat import open_teacher
@@ -73,7 +75,7 @@ def make_workspace(folder, settings=""):
 
 
 def configure(workspace, settings):
-    (workspace / "footwork.toml").write_text(f'[tools]\nreranker = ""\n{settings}')
+    (workspace / "footwork.toml").write_text(NO_RERANKER + settings)
 
 
 def with_teacher(workspace, endpoint, work):

@@ -5,7 +5,8 @@ from pathlib import Path
 import footwork
 
 ORCHARD = Path(__file__).parent.parent / "examples" / "orchard"
-NO_RERANKER = '[tools]\nreranker = ""\n'
+SMALL_READER = "google/flan-t5-base"
+NO_RERANKER = f'[ask]\nreader = "{SMALL_READER}"\n[tools]\nreranker = ""\n'
 
 
 def crawled(folder: Path, source: Path, settings: str = "") -> Path:

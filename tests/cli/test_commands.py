@@ -62,6 +62,7 @@ def test_the_report_sets_controls_beside_the_model_and_keeps_exams_apart(learnt)
     assert all(exam["controls"].keys() == {"retrieval", "untrained"} for exam in report["exams"])
     assert report["exams"][1]["controls"]["retrieval"]["success"] == 1
     assert "Training did not help." in (folder / "report.md").read_text()
+    assert "`footwork ask` uses retrieval alone" in (folder / "report.md").read_text()
 
 
 def test_spare_time_goes_to_rl_which_is_not_kept_without_a_gain(learnt, run):
@@ -97,7 +98,9 @@ def test_the_other_commands_read_what_learn_left(learnt, run, url):
     assert hit.keys() == {"url", "title", "snippet"}
     assert "frost_threshold" in run("page", hit["url"], "-w", folder).replace("\\", "")
     assert run("eval", "-w", folder, "--json")["tasks"] == 4
-    answer = run("ask", "What is the default hostname?", "-w", folder, "--json")
+    asked = "ask", "What is the default hostname?", "-w", folder, "--json"
+    assert (run(*asked)["answer"], run(*asked)["by"]) == ("warden", "retrieval")
+    answer = run(*asked, "--model", learnt[2]["model"])
     assert (answer["answer"], answer["sources"]) == (None, [])  # A tiny student writes nonsense.
 
 

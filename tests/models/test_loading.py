@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from small_sites import SMALL_READER
 from tiny_student import make_tiny_student
 
 from footwork.core.errors import ModelError
@@ -114,10 +115,8 @@ def test_reranker_keeps_the_order_of_its_texts():
     assert reranker.scores("anything", []) == []
 
 
-def test_reader_answers_from_its_passages():
-    reader, passages = Reader(), ["The server listens on port 5432 by default."]
-    assert reader.answer("What is the default port?", passages) == "5432"
-    assert reader.answer("Who wrote Hamlet?", passages) is None
-    assert reader.answer("Who wrote Hamlet?", []) is None
-    signature = ["prepend(cmd, kind): Add a new action at the beginning."]
-    assert reader.answer("Which method adds an action at the beginning?", signature) == "prepend"
+def test_reader_says_how_sure_it_is():
+    reader, passages = Reader(SMALL_READER), ["The server listens on port 5432 by default."]
+    known = reader.guess("What is the default port?", passages)
+    assert known.text == "5432" and known.chance > 0.5 > known.doubt
+    assert reader.guess("Who wrote Hamlet?", passages).doubt > 0.8

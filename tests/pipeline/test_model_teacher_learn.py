@@ -54,7 +54,8 @@ def test_learn_trains_a_student_and_reports_the_teacher(tmp_path, student):
     assert "5 trajectories kept" in text
     manifest = json.loads((Path(report.model) / "footwork.json").read_text())
     assert manifest["agent"]["max_turn_tokens"] > 240
-    assert footwork.ask("What warranty has Marlin?", workspace).stop_reason == "malformed"
+    alone = footwork.ask("What warranty has Marlin?", workspace, model=report.model)
+    assert alone.stop_reason == "malformed"
 
     configure(workspace, f"{SMALL}[agent]\nmax_turn_tokens = 192\n")
     with open_workspace(workspace) as opened, pytest.raises(SettingsError, match="max_turn_tokens"):

@@ -268,6 +268,7 @@ class Outcome(Record):
     answer: str | None = None
     gave_up: bool = False
     sources: tuple[str, ...] = ()
+    quote: str = ""
     url: str | None = None
     state: dict[str, JsonValue] = {}
 

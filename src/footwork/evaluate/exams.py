@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from footwork.core.records import Record, Skill, Task
 from footwork.evaluate.overlap import Overlap
 from footwork.evaluate.panel import Panel
+from footwork.evaluate.retrieval import RetrievalPolicy, together
 from footwork.evaluate.scores import Difference, Score, paired_difference, score
-from footwork.evaluate.tables import breakdown_tables, finding, other_scores, scores_table
+from footwork.evaluate.tables import breakdown_tables, finding, other_scores, points, scores_table
 from footwork.rollout.episodes import Result
 
 
@@ -34,6 +35,8 @@ class ExamResult(Record):
     model: Score
     controls: dict[str, Score]
     gains: dict[str, Difference]  # The model's success less each control's, task by task.
+    together: Score | None = None  # Retrieval, and the model where retrieval is unsure.
+    added: Difference | None = None  # That, less retrieval alone.
     judges: Panel | None = None
     overlap: Overlap | None = None
     notes: tuple[str, ...] = ()  # How it was marked, and what was left out.
@@ -42,9 +45,20 @@ class ExamResult(Record):
     def noun(self) -> str:
         return "tasks" if self.skill == "operate" else "questions"
 
+    @property
+    def scores(self) -> dict[str, Score]:
+        both = {"together": self.together} if self.together else {}
+        return {"model": self.model, **both, **self.controls}
+
+    def findings(self) -> list[str]:
+        lines = [finding(name, gain) for name, gain in self.gains.items()]
+        if self.added:
+            lines.append(f"- Asking the model where retrieval is unsure: {points(self.added)}.")
+        return lines
+
     def remarks(self) -> list[str]:
-        scores, remarks = {"model": self.model, **self.controls}, list(self.notes)
-        if lost := [f"{name} {score.excluded}" for name, score in scores.items() if score.excluded]:
+        remarks = list(self.notes)
+        if lost := [f"{name} {s.excluded}" for name, s in self.scores.items() if s.excluded]:
             remarks.append(f"Left out because of outages: {', '.join(lost)}.")
         if self.synthetic:
             remarks.append(
@@ -54,14 +68,12 @@ class ExamResult(Record):
         return remarks
 
     def describe(self) -> str:
-        scores = {"model": self.model, **self.controls}
         origin = self.benchmark or f"{'Generated' if self.synthetic else 'Your'} {self.noun}"
-        findings = [finding(name, gain) for name, gain in self.gains.items()]
         parts = [
             f"## {origin}: {self.exam} ({self.tasks})",
-            scores_table(scores),
-            *breakdown_tables(scores),
-            "\n".join([*other_scores(self.model), *findings]),
+            scores_table(self.scores),
+            *breakdown_tables(self.scores),
+            "\n".join([*other_scores(self.model), *self.findings()]),
             *(part.describe() for part in (self.judges, self.overlap) if part),
             *self.remarks(),
         ]
@@ -80,6 +92,8 @@ def mark(
         return [result for result in results if result.task.id in ids]
 
     own = score(taken(model))
+    read = taken(controls.get(RetrievalPolicy.name, ()))
+    both = together(taken(model), read)
     return ExamResult(
         exam=exam.name,
         notes=exam.notes,
@@ -90,6 +104,8 @@ def mark(
         success=own.success,
         interval=own.interval,
         model=own,
+        together=score(both) if both else None,
+        added=paired_difference(both, read) if both else None,
         controls={name: score(taken(results)) for name, results in controls.items()},
         gains={
             name: paired_difference(taken(model), taken(results))

@@ -1,7 +1,9 @@
-"""The reader of the retrieval control: it answers a question from passages, with no training."""
+"""The reader: it answers a question from passages, with no training."""
 
-import re
+import math
+import threading
 from collections.abc import Sequence
+from typing import NamedTuple
 
 lazy import torch
 
@@ -9,47 +11,49 @@ from footwork.models.loading import load_model, load_tokenizer
 
 _INPUT_TOKENS = 512
 _QUESTION_TOKENS = 128
-_ANSWER_TOKENS = 24
+_ANSWER_TOKENS = 16
 _DECLINED = "unanswerable"
 _INSTRUCTION = f'Answer from the text. If the question is {_DECLINED}, say "{_DECLINED}". Text:'
-# The model reads best when it may decline, but then declines much that it could answer.
-_SURE = 0.9
-_ARGUMENTS = re.compile(r"(?<=\w)\([^()]*\)$")  # It copies a whole signature for a name.
+
+
+class Guess(NamedTuple):
+    """What it says when it may not decline, and the chances that it would say so, or decline."""
+
+    text: str
+    chance: float
+    doubt: float
 
 
 class Reader:
-    """An instruction-tuned sequence-to-sequence model, decoded greedily."""
+    """An instruction-tuned sequence-to-sequence model, decoded greedily. Threads take turns."""
 
-    def __init__(self, name: str = "google/flan-t5-base") -> None:
+    def __init__(self, name: str) -> None:
         self._tokenizer = load_tokenizer(name)
         self._model = load_model(name, "Seq2SeqLM")
+        self._turn = threading.Lock()
 
-    def answer(self, question: str, passages: Sequence[str]) -> str | None:
-        """A short answer from the passages, best first; None if it is sure that they hold none."""
-        if not passages:
-            return None
-        instruction = self._encode(_INSTRUCTION)
-        ask = self._encode(f"Question: {question}")[:_QUESTION_TOKENS]
-        room = _INPUT_TOKENS - len(instruction) - len(ask) - 1
-        text = self._encode("\n\n".join(passages))[:room]
-        ids = [*instruction, *text, *ask, self._tokenizer.eos_token_id]
-        answer, confidence = self._generate(ids)
-        if answer.casefold() == _DECLINED and confidence < _SURE:
-            answer, _ = self._generate(ids, not_first=self._encode(answer)[:1])
-        return None if answer.casefold() in ("", _DECLINED) else _ARGUMENTS.sub("", answer)
-
-    def _generate(self, ids: list[int], not_first: list[int] | None = None) -> tuple[str, float]:
-        """The reply, and the probability of its first token."""
-        output = self._model.generate(
-            torch.tensor([ids], device=self._model.device),
-            max_new_tokens=_ANSWER_TOKENS,
-            do_sample=False,
-            begin_suppress_tokens=not_first,
-            output_scores=True,
-            return_dict_in_generate=True,
-        )
-        reply = self._tokenizer.decode(output.sequences[0], skip_special_tokens=True)
-        return str(reply).strip(), output.scores[0].softmax(-1).max().item()
+    def guess(self, question: str, passages: Sequence[str]) -> Guess:
+        """The passages come best first, since the last may be cut."""
+        with self._turn:
+            instruction, declining = self._encode(_INSTRUCTION), self._encode(_DECLINED)[0]
+            ask = self._encode(f"Question: {question}")[:_QUESTION_TOKENS]
+            room = _INPUT_TOKENS - len(instruction) - len(ask) - 1
+            text = self._encode("\n\n".join(passages))[:room]
+            ids = [*instruction, *text, *ask, self._tokenizer.eos_token_id]
+            output = self._model.generate(
+                torch.tensor([ids], device=self._model.device),
+                max_new_tokens=_ANSWER_TOKENS,
+                do_sample=False,
+                begin_suppress_tokens=[declining],
+                output_logits=True,
+                return_dict_in_generate=True,
+            )
+            said, logs = output.sequences[0, 1:], torch.cat(output.logits).float().log_softmax(-1)
+            return Guess(
+                str(self._tokenizer.decode(said, skip_special_tokens=True)).strip(),
+                math.exp(logs.gather(1, said[:, None]).sum()),
+                math.exp(logs[0, declining]),
+            )
 
     def _encode(self, text: str) -> list[int]:
         ids: list[int] = self._tokenizer.encode(

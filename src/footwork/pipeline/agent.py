@@ -1,19 +1,22 @@
-"""A trained student that answers questions."""
+"""Answering questions, by a trained student and by retrieval."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from footwork.core.defaults import DEFAULT_WORKSPACE
 from footwork.core.errors import SettingsError
 from footwork.core.loop import run_episode
-from footwork.core.records import Record, StopReason, Task, digest
+from footwork.core.records import Record, StopReason, Task, Trajectory, digest
 from footwork.core.turns import NOT_FOUND
+from footwork.envs.research.answerer import Answerer
 from footwork.envs.research.environment import ResearchEnvironment
-from footwork.envs.research.site import needs_reader
+from footwork.envs.research.site import Site, needs_reader
 from footwork.envs.research.tools import MAX_ARGUMENT_LENGTH
+from footwork.evaluate.retrieval import is_trusted
+from footwork.pipeline.answering import who_answers
 from footwork.pipeline.at_work import Worker
 from footwork.pipeline.blocking import run_blocking
 from footwork.pipeline.teaching import named_teacher, working_site
@@ -21,20 +24,23 @@ from footwork.store.workspace import open_workspace
 
 
 class Answer(Record):
-    """`answer` is None when the agent found none; `stop_reason` says why it stopped."""
+    """`answer` is None when none was found; `stop_reason` says why. `quote` is from a source."""
 
     answer: str | None
     sources: list[str]
+    quote: str = ""
+    by: Literal["retrieval", "model"]
     stop_reason: StopReason
 
     def describe(self) -> str:
         if self.answer is None:
             return NOT_FOUND if self.stop_reason == "gave_up" else f"no answer ({self.stop_reason})"
-        return "\n".join([self.answer, *(f"Source: {url}" for url in self.sources)])
+        quoted = [f"> {' '.join(self.quote.split())}"] * (self.quote != self.answer)
+        return "\n".join([self.answer, *quoted, *(f"Source: {url}" for url in self.sources)])
 
 
 class Agent:
-    """Keeps a model loaded, to answer many questions on a workspace's pages."""
+    """Keeps models loaded, to answer many questions on a workspace's pages."""
 
     def __init__(
         self,
@@ -48,11 +54,17 @@ class Agent:
         """A teacher is contacted only if the model was trained with its summarising `visit`."""
         with ExitStack() as stack:
             opened = stack.enter_context(open_workspace(workspace))
-            self._worker = Worker(opened, "research", model, model_url)
-            self.name, tools = self._worker.name, self._worker.student.manifest.tools
-            reads = needs_reader(opened, tools)
-            teaching = named_teacher(opened, teacher, base_url, None) if reads else None
-            self._open_site = partial(working_site, opened, tools, teaching)
+            self.name, tools = "retrieval", opened.settings.tools
+            by = "model" if model or model_url else who_answers(opened)
+            self._worker = self._answerer = None
+            if by != "retrieval":
+                self._worker = Worker(opened, "research", model, model_url)
+                self.name, tools = self._worker.name, self._worker.student.manifest.tools
+                reads = needs_reader(opened, tools)
+                teaching = named_teacher(opened, teacher, base_url, None) if reads else None
+                self._open_site = partial(working_site, opened, tools, teaching)
+            if by != "model":
+                self._answerer = Answerer(Site(opened, tools), opened.settings.ask)
             self._resources = stack.pop_all()
 
     def ask(self, question: str) -> Answer:
@@ -62,15 +74,29 @@ class Agent:
         self, question: str, on_step: Callable[[str], None] = lambda _: None
     ) -> Answer:
         """Questions that are awaited together are decoded together."""
-        task = Task(id=digest(question), instruction=check_question(question))
-        async with self._open_site() as site, self._worker.policy(on_step) as policy:
-            steps = self._worker.student.manifest.agent.max_steps
-            episode = await run_episode(task, policy, ResearchEnvironment(site), max_steps=steps)
+        question = check_question(question)
+        found = await self._answerer.answer(question) if self._answerer else None
+        if self._worker and not (found and found.is_sure):
+            episode = await self._research(self._worker, question, on_step)
+            if not self._answerer or is_trusted(episode):
+                return _supported(episode)
+        if not found:
+            return Answer(answer=None, sources=[], by="retrieval", stop_reason="gave_up")
         return Answer(
-            answer=episode.outcome.answer,
-            sources=list(episode.outcome.sources),
-            stop_reason=episode.stop_reason,
+            answer=found.answer,
+            sources=[found.url],
+            quote=found.quote,
+            by="retrieval",
+            stop_reason="answered",
         )
+
+    async def _research(
+        self, worker: Worker, question: str, on_step: Callable[[str], None]
+    ) -> Trajectory:
+        task = Task(id=digest(question), instruction=question)
+        async with self._open_site() as site, worker.policy(on_step) as policy:
+            steps = worker.student.manifest.agent.max_steps
+            return await run_episode(task, policy, ResearchEnvironment(site), max_steps=steps)
 
     def close(self) -> None:
         self._resources.close()
@@ -80,6 +106,22 @@ class Agent:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _supported(episode: Trajectory) -> Answer:
+    """An answer that no page showed is not given."""
+    outcome, why = episode.outcome, episode.stop_reason
+    if not outcome.quote:
+        return Answer(
+            answer=None, sources=[], by="model", stop_reason="gave_up" if why == "answered" else why
+        )
+    return Answer(
+        answer=outcome.answer,
+        sources=list(outcome.sources),
+        quote=outcome.quote,
+        by="model",
+        stop_reason=why,
+    )
 
 
 def check_question(question: str) -> str:

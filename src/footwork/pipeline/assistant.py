@@ -9,6 +9,7 @@ from pathlib import Path
 from footwork.core.errors import FootworkError, SettingsError
 from footwork.core.records import Skill
 from footwork.pipeline.agent import Agent, Answer
+from footwork.pipeline.state import read_state
 from footwork.pipeline.student import find_student, is_student
 from footwork.store.workspace import open_workspace
 lazy from footwork.pipeline.operate.doing import Done, Operator
@@ -49,9 +50,10 @@ async def open_assistant(
     workspace: str | Path, *, model: str | None, model_url: str | None, allow_writes: bool
 ) -> AsyncIterator[Assistant]:
     with open_workspace(workspace) as opened:
-        skill = find_student(
-            opened, model if is_student(model) or not model_url else None
-        ).manifest.skill
+        skill: Skill = "research"  # Which retrieval does with no student.
+        if model or model_url or read_state(opened).student or not len(opened.pages):
+            own = model if is_student(model) or not model_url else None
+            skill = find_student(opened, own).manifest.skill
         if skill == "operate":
             operator = Operator(opened, model=model, model_url=model_url, allow_writes=allow_writes)
             async with operator.browser:

@@ -12,7 +12,7 @@ _MIN_LESSONS = 8
 _MIN_TRAINING_SHARE = 0.25  # Even where crawling and testing leave less.
 # A test episode costs about as much as training on this many tokens, tools aside.
 _EPISODE_TOKENS = 450
-_CONTROL_TOKENS = 500
+_CONTROL_TOKENS = 900
 _LOADING_SECONDS = 15
 
 

@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from footwork.evaluate import plots
-from footwork.evaluate.tables import finding, other_scores, points
+from footwork.evaluate.tables import other_scores, points
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -32,7 +32,6 @@ def environment(*folders: Path) -> jinja2.Environment:
     templates.globals |= {
         "scores_plot": _trusted(plots.scores_plot),
         "curve_plot": _trusted(plots.curve_plot),
-        "finding": lambda name, gain: finding(name, gain).removeprefix("- "),
         "other_scores": lambda score: [line.removeprefix("- ") for line in other_scores(score)],
     }
     return templates

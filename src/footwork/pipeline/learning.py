@@ -4,7 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from footwork.core.progress import announce
 from footwork.core.records import Record, digest
+from footwork.envs.research.languages import is_english
 from footwork.models.chat import read_spending
 from footwork.pipeline import curation
 from footwork.pipeline.budget import Budget, Sizer, tests_for
@@ -35,6 +37,11 @@ from footwork.web.crawl import CrawlSummary
 lazy from footwork.train.speed import tokens_per_second
 
 _DEV_PER_TEST = 0.15
+_NOT_ENGLISH = (
+    "This site is not in English, which is all that the built-in teacher writes and the default "
+    "CPU student reads. `footwork ask` works on it now, with no training. To train in the site's "
+    "language, give a multilingual --teacher and --student."
+)
 
 
 class _Progress(Record):
@@ -83,6 +90,9 @@ def learn_site(
     exams = [own_questions(workspace, task_file, seeds)] if task_file else []
     base = choose_student(workspace, student)
     crawl = progress.crawl or crawl_site(workspace, source)
+    notice = None if (student and commission) or is_english(workspace.pages) else _NOT_ENGLISH
+    if notice:
+        announce(notice)
     teacher_seconds = progress.teacher_seconds
 
     def keep_place() -> None:
@@ -120,6 +130,7 @@ def learn_site(
     trained = find_student(workspace)
     results = examiner.results(trained.model, controls)
     report = Report(
+        notice=notice,
         crawl=crawl,
         tasks=made.tasks,
         demonstrations=made.demonstrations,

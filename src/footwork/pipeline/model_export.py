@@ -91,7 +91,7 @@ def _notes(workspace: Workspace, student: Student, format: str) -> dict[str, str
     name, manifest = Path(student.model).name, student.manifest
     results = [
         f"{each.exam.name}{', by the generator that wrote its lessons' * each.exam.synthetic}:\n\n"
-        + scores_table({"model": each.result.model, **each.result.controls})
+        + scores_table(each.result.scores)
         for each in stored.every(workspace)
         if each.label == name
     ]

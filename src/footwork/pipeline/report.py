@@ -17,6 +17,7 @@ from footwork.web.crawl import CrawlSummary
 class Report(Record):
     """The result of `learn`. The first exam is the synthetic one."""
 
+    notice: str | None = None
     crawl: CrawlSummary | None = None  # For research.
     exploration: Coverage | None = None  # For operating.
     tasks: TaskSummary
@@ -40,7 +41,7 @@ class Report(Record):
         lines = [line for s in (*stages, self.rl) if s for line in s.describe().splitlines()]
         if self.training.skipped:
             lines.append(f"{self.training.skipped} trajectories were too long for the student.")
-        return lines
+        return [self.notice, *lines] if self.notice else lines
 
     def describe(self) -> str:
         ending = f"{self.seconds / 60:.1f} minutes in all. The model is in {self.model}"

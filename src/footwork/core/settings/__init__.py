@@ -12,7 +12,7 @@ from footwork.core.settings.evaluation import EvalSettings, WebArenaSettings
 from footwork.core.settings.open_web import OpenWebSettings
 from footwork.core.settings.operate import OperateSettings
 from footwork.core.settings.paths import LocalPath
-from footwork.core.settings.research import TaskSettings, ToolSettings
+from footwork.core.settings.research import AskSettings, TaskSettings, ToolSettings
 from footwork.core.settings.synthesis import CurateSettings, SynthSettings
 from footwork.core.settings.teacher import TeacherSettings
 from footwork.core.settings.training import AgentSettings, DpoSettings, RlSettings, TrainSettings
@@ -30,6 +30,7 @@ class Settings(Record):
     isolation: IsolationSettings = IsolationSettings()
     operate: OperateSettings = OperateSettings()
     tools: ToolSettings = ToolSettings()
+    ask: AskSettings = AskSettings()
     open_web: OpenWebSettings = OpenWebSettings()
     tasks: TaskSettings = TaskSettings()
     agent: AgentSettings = AgentSettings()

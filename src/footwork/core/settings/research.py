@@ -22,6 +22,17 @@ class ToolSettings(Record):
     extra: tuple[str, ...] = ()  # The names of the user's own tools.
 
 
+type Answering = Literal["retrieval", "together", "model"]
+
+
+class AskSettings(Record):
+    """`[ask]`: who answers, and the pretrained models of retrieval."""
+
+    by: Answering | None = None  # Chosen by the last test if unset.
+    reader: str = "google/flan-t5-large"
+    multilingual_reranker: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+
+
 class TaskSettings(Record):
     """`[tasks]`: how many questions are written for each split."""
 

@@ -9,6 +9,7 @@ from footwork.core.records import Observation, Outcome, Task, Tool, ToolCall
 from footwork.envs.research.layout import show_hits, show_reading
 from footwork.envs.research.own_parts import call_own_tool
 from footwork.envs.research.site import Site
+from footwork.envs.research.spans import support
 from footwork.envs.research.tools import SearchArguments, VisitArguments
 from footwork.web.live import NoPageError
 
@@ -22,11 +23,12 @@ class ResearchEnvironment:
         self.tools: Sequence[Tool] = site.tools
         self._site = site
         self._withheld: frozenset[str] = frozenset()
+        self._question = ""
         self._listed: dict[str, str] = {}
         self._visited: dict[str, str] = {}
 
     async def reset(self, task: Task) -> Observation:
-        self._withheld = frozenset(task.withheld)
+        self._question, self._withheld = task.instruction, frozenset(task.withheld)
         self._listed, self._visited = {}, {}
         return Observation()
 
@@ -47,13 +49,14 @@ class ResearchEnvironment:
         return Observation(text=_BETWEEN_RESULTS.join(results))
 
     async def outcome(self, answer: str | None) -> Outcome:
-        """The sources are the pages that showed the answer, or failing those the ones visited."""
+        """The sources are the pages that showed the answer, with a quote from the first."""
         if answer is None:
             return Outcome()
         for seen in (self._visited, self._listed):
-            if urls := [url for url, text in seen.items() if answer.casefold() in text.casefold()]:
-                return Outcome(answer=answer, sources=tuple(urls))
-        return Outcome(answer=answer, sources=tuple(self._visited))
+            quotes = {url: support(answer, text, self._question) for url, text in seen.items()}
+            if urls := [url for url, quote in quotes.items() if quote]:
+                return Outcome(answer=answer, sources=tuple(urls), quote=quotes[urls[0]])
+        return Outcome(answer=answer)
 
     async def close(self) -> None:
         """The site outlives its episodes."""

@@ -36,6 +36,12 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Tally:
+    count: int
+    line: str
+
+
+@dataclass(frozen=True)
 class _Prepared:
     passages: list[Passage]
     stems: list[set[str]]
@@ -48,7 +54,7 @@ def read(page: Page, goal: str, scorer: Scorer | None, budget: int) -> Reading:
     prepared = _prepare(page)
     summary = _summary(page, goal)
     room = budget - count_tokens(summary)
-    evidence = _tally(prepared.collections, page.title, goal)
+    evidence = [size.line] if (size := tally(page, goal)) else []
     room -= sum(map(count_tokens, evidence))
     links: dict[str, Link] = {}
     ranked = _rank(prepared, page.title, goal, scorer)[: 1 if evidence else None]
@@ -107,7 +113,7 @@ def _rank(prepared: _Prepared, title: str, goal: str, scorer: Scorer | None) -> 
     return [passages[i] for i in best_first(scores) if scores[i] >= max(scores) - _FAR_BEHIND]
 
 
-def _tally(collections: list[Collection], title: str, goal: str) -> list[str]:
+def tally(page: Page, goal: str) -> Tally | None:
     """For a goal that asks how many, the size of the table or list that it names.
 
     An excerpt could never show this. Where the goal also names a column and a value in it, only
@@ -115,13 +121,13 @@ def _tally(collections: list[Collection], title: str, goal: str) -> list[str]:
     """
     counted = stems(" ".join(_ASKS_FOR_COUNT.findall(goal)))
     if not counted:
-        return []
-    wanted, implied = stems(goal), stems(title)
+        return None
+    wanted, implied, collections = stems(goal), stems(page.title), _prepare(page).collections
     named = [
         c for c in collections if counted & stems(c.label) and stems(c.label) <= wanted | implied
     ]
     if not named:
-        return []
+        return None
     collection = max(
         named, key=lambda c: (len(stems(c.label) & wanted - implied), len(stems(c.label) & counted))
     )
@@ -132,4 +138,5 @@ def _tally(collections: list[Collection], title: str, goal: str) -> list[str]:
             label, members = f"{collection.label} with {heading} {value}", sharing
             longest = len(value)
     listed = ", ".join(clip(member, 8) for member in members[:8])
-    return [clip(f"{clip(label, 24)}: {len(members)} entries: {listed}", _TALLY_TOKENS)]
+    line = f"{clip(label, 24)}: {len(members)} entries: {listed}"
+    return Tally(len(members), clip(line, _TALLY_TOKENS))

@@ -45,7 +45,8 @@ class Site:
         self.pages = workspace.pages
         self.addresses = Addresses([] if web else self.pages.urls())
         self.scorer = _load_scorer(settings.reranker)
-        self.search = SiteSearch(Index(workspace.database), self.scorer, settings)
+        self.index = Index(workspace.database)
+        self.search = SiteSearch(self.index, self.scorer, settings)
         self.tools = tools_for(settings)
         self.own_search = OwnSearch(settings.search) if settings.search else None
         self._web = web

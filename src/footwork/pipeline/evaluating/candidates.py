@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 
 from footwork.core.protocols import History, Policy
 from footwork.core.records import Step, Task, Trajectory
+from footwork.envs.research.answerer import Answerer
 from footwork.envs.research.site import Site
 from footwork.evaluate.retrieval import RetrievalPolicy
 from footwork.models.chat import ChatModel, ChatPolicy, Ledger
 from footwork.models.hub import weight_stamps
 from footwork.models.loading import sees_images
 from footwork.models.policy import LocalPolicy
-from footwork.models.reader import Reader
 from footwork.pipeline.student import Student
 from footwork.pipeline.teaching import Teaching
 from footwork.store.workspace import Workspace
@@ -41,6 +41,7 @@ class Candidate:
     # From the attempt's number, and the ledger of any teacher that is open.
     open: Callable[[int, Ledger | None], AbstractAsyncContextManager[Player]]
     sees: bool = False
+    folder: str = ""  # Of a local model.
 
 
 def label_of(model: str) -> str:
@@ -71,16 +72,18 @@ def local_model(
 
     shown = prompts.source(student.system_prompt), [example.id for example in examples]
     identity = weight_stamps(model), agent, shown, seed
-    return Candidate(label_of(model), identity, play, sees_images(model))
+    return Candidate(label_of(model), identity, play, sees_images(model), model)
 
 
 def retrieval(workspace: Workspace, student: Student) -> Candidate:
+    settings = workspace.settings.ask.model_copy(update={"by": None})
+
     @asynccontextmanager
     async def play(*_: object) -> AsyncIterator[Player]:
-        site, reader = cache(lambda: Site(workspace, student.manifest.tools)), cache(Reader)
-        yield Player(lambda task: RetrievalPolicy(site().search, reader(), task.withheld), 1)
+        answerer = cache(lambda: Answerer(Site(workspace, student.manifest.tools), settings))
+        yield Player(lambda task: RetrievalPolicy(answerer(), task.withheld), 1)
 
-    return Candidate(RetrievalPolicy.name, RetrievalPolicy.name, play)
+    return Candidate(RetrievalPolicy.name, (RetrievalPolicy.name, settings), play)
 
 
 def chat_model(teaching: Teaching, student: Student, style: Style) -> Candidate:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from footwork.core.records import Trajectory
 from footwork.evaluate.exams import Exam, ExamResult
 from footwork.models.chat import CostCapError
+from footwork.pipeline.answering import choose
 from footwork.pipeline.data import demonstrated
 from footwork.pipeline.evaluating import candidates, marking, stored
 from footwork.pipeline.evaluating.candidates import Candidate
@@ -68,10 +69,13 @@ class Examiner:
         marked, notes = self._marked(sittings, names)
         if controls and self._teaching and self._student.manifest.skill == "research":
             notes += self._add_teacher(self._teaching, marked, names)
-        return [
-            marking.record(self._workspace, exam, name, each.pop(_MODEL), each, notes)
-            for exam, name, each in zip(self._exams, names, marked, strict=True)
-        ]
+        results = []
+        for exam, called, each in zip(self._exams, names, marked, strict=True):
+            result = marking.record(self._workspace, exam, called, each.pop(_MODEL), each, notes)
+            if said := choose(self._workspace, model.folder, exam, result):
+                result = result.model_copy(update={"notes": (*result.notes, said)})
+            results.append(result)
+        return results
 
     def _marked(
         self, sittings: Mapping[str, Sitting], names: Sequence[str]

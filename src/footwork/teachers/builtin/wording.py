@@ -16,6 +16,10 @@ def _wordings() -> dict[str, dict[Split, list[str]]]:
     return tomllib.loads(Path(__file__).with_name("wordings.toml").read_text("utf-8"))
 
 
+def all_wordings(split: Split) -> str:
+    return " ".join(each for family in _wordings().values() for each in family[split])
+
+
 def choose_wording(family: str, split: Split, subject: str, rng: random.Random) -> str:
     """A `str.format` template. Some are typed the way people type into a search box."""
     templates = _wordings()[family][split]

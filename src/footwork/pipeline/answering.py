@@ -1,0 +1,59 @@
+"""Who answers a question: retrieval, a student, or both. The student's tests decide."""
+
+from pathlib import Path
+
+from footwork.core.records import Record
+from footwork.core.settings.research import Answering
+from footwork.evaluate.exams import Exam, ExamResult
+from footwork.pipeline.state import read_state
+from footwork.pipeline.student import find_student
+from footwork.store.workspace import Workspace
+from footwork.teachers.builtin.proposer import METHOD as BUILT_IN
+
+_ENOUGH_OF_OWN = 20
+_WHO = {
+    "retrieval": "retrieval alone",
+    "together": "retrieval, and the model where retrieval is unsure",
+    "model": "the model alone",
+}
+
+
+class _Choice(Record):
+    by: Answering = "together"
+    on_own_questions: bool = False
+
+
+def who_answers(workspace: Workspace) -> Answering:
+    """Retrieval reads stored pages alone, so a model that searches elsewhere is left to itself."""
+    settings, model = workspace.settings, read_state(workspace).student
+    if settings.ask.by:
+        return settings.ask.by
+    if settings.open_web.search or settings.tools.search or settings.tools.extra:
+        return "model"
+    if model and find_student(workspace).manifest.skill == "research":
+        return _chosen(workspace, model).by
+    return "retrieval" if len(workspace.pages) else "model"
+
+
+def choose(workspace: Workspace, model: str, exam: Exam, result: ExamResult) -> str | None:
+    """Keep the best of a test, and say so. The user's questions outrank generated ones."""
+    is_own, student = not exam.synthetic, read_state(workspace).student
+    is_current = student and Path(model).resolve() == (workspace.folder / student).resolve()
+    if not (result.together and is_current) or workspace.settings.ask.by:
+        return None
+    if len(exam.tasks) < _ENOUGH_OF_OWN if is_own else _chosen(workspace, model).on_own_questions:
+        return None
+    rivals: list[Answering] = ["retrieval", "together"]
+    if all(task.method != BUILT_IN for task in exam.tasks):  # Its questions flatter a student.
+        rivals.append("model")
+    best = max(rivals, key=lambda name: result.scores[name].success or 0)
+    workspace.notes.put(_note(model), _Choice(by=best, on_own_questions=is_own))
+    return f"From this test on, `footwork ask` uses {_WHO[best]}."
+
+
+def _chosen(workspace: Workspace, model: str) -> _Choice:
+    return workspace.notes.get(_note(model), _Choice) or _Choice()
+
+
+def _note(model: str) -> str:
+    return f"answering {Path(model).name}"
