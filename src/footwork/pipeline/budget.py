@@ -6,7 +6,7 @@ from footwork.core.errors import SettingsError
 from footwork.rollout.episodes import Result
 from footwork.synth.demonstrations import training_tokens
 
-_TESTS_A_MINUTE = 7
+_TESTS_A_MINUTE = 6
 _MIN_TESTS = 10
 _MIN_LESSONS = 8
 _MIN_TRAINING_SHARE = 0.25  # Even where crawling and testing leave less.
