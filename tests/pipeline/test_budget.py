@@ -18,7 +18,7 @@ def lessons_for(minutes, tokens_per_second, tests=20, passed=True, most=10_000):
         stop_reason="answered",
     )
     result = Result(Task(id="t", instruction="?"), trajectory, Verdict(passed=passed))
-    sizer = Sizer(Budget(minutes), tokens_per_second, tests)
+    sizer = Sizer(Budget(minutes), tokens_per_second, tests, tests // 3)
     return next((count for count in range(1, most) if sizer.enough(result)), most)
 
 

@@ -60,6 +60,11 @@ class ExamResult(Record):
         remarks = list(self.notes)
         if lost := [f"{name} {s.excluded}" for name, s in self.scores.items() if s.excluded]:
             remarks.append(f"Left out because of outages: {', '.join(lost)}.")
+        if (fewest := min(score.tasks for score in self.scores.values())) < self.tasks:
+            remarks.append(
+                f"Points are on the {fewest} {self.noun} that the controls took. "
+                "`footwork eval` sets them all."
+            )
         if self.synthetic:
             remarks.append(
                 f"One generator wrote these {self.noun} and the lessons, so expect real ones "

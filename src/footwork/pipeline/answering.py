@@ -39,14 +39,14 @@ def choose(workspace: Workspace, model: str, exam: Exam, result: ExamResult) -> 
     """Keep the best of a test, and say so. The user's questions outrank generated ones."""
     is_own, student = not exam.synthetic, read_state(workspace).student
     is_current = student and Path(model).resolve() == (workspace.folder / student).resolve()
-    if not (result.together and is_current) or workspace.settings.ask.by:
+    if not (result.added and is_current) or workspace.settings.ask.by:
         return None
     if len(exam.tasks) < _ENOUGH_OF_OWN if is_own else _chosen(workspace, model).on_own_questions:
         return None
-    rivals: list[Answering] = ["retrieval", "together"]
+    leads: dict[Answering, float] = {"retrieval": 0, "together": result.added.mean or 0}
     if all(task.method != BUILT_IN for task in exam.tasks):  # Its questions flatter a student.
-        rivals.append("model")
-    best = max(rivals, key=lambda name: result.scores[name].success or 0)
+        leads["model"] = result.gains["retrieval"].mean or 0
+    best = max(leads, key=leads.__getitem__)
     workspace.notes.put(_note(model), _Choice(by=best, on_own_questions=is_own))
     return f"From this test on, `footwork ask` uses {_WHO[best]}."
 

@@ -9,7 +9,7 @@ from footwork.core.records import Record, digest
 from footwork.envs.research.languages import is_english
 from footwork.models.chat import read_spending
 from footwork.pipeline import curation
-from footwork.pipeline.budget import Budget, Sizer, tests_for
+from footwork.pipeline.budget import Budget, Sizer, control_tests_for, tests_for
 from footwork.pipeline.data import (
     CollectSummary,
     TaskSummary,
@@ -115,7 +115,7 @@ def learn_site(
 
     # The controls go first, so that training can take all the time that they leave.
     examiner = Examiner(workspace, course.student, exams, teaching)
-    controls = examiner.controls()
+    controls = examiner.controls(limit=control_tests_for(minutes))
     if plan.training_seconds is None:
         seconds = budget.for_training(plan.testing_seconds)
         plan = plan.model_copy(update={"training_seconds": seconds})
@@ -198,5 +198,7 @@ def _plan_note(workspace: Workspace, base: str, minutes: float) -> str:
 def _sizer(
     workspace: Workspace, base: str, budget: Budget, minutes: float, own_tests: int
 ) -> Sizer:
-    tests = own_tests + len(held_out_exam(workspace, tests_for(minutes)).tasks)
-    return Sizer(budget, tokens_per_second(base, workspace.settings.train), tests)
+    tests = len(held_out_exam(workspace, tests_for(minutes)).tasks)
+    speed = tokens_per_second(base, workspace.settings.train)
+    controlled = min(tests, control_tests_for(minutes))
+    return Sizer(budget, speed, own_tests + tests, own_tests + controlled)

@@ -47,15 +47,20 @@ class Examiner:
         tasks = [task for exam in exams for task in exam.tasks]
         self._hall = Hall(workspace, student.manifest, tasks, teaching, attempts, explains_answers)
 
-    def controls(self, *, untrained: bool = True) -> dict[str, Sitting]:
-        """Retrieval with a reader; and the base model, if there are examples to show it."""
+    def controls(self, *, untrained: bool = True, limit: int | None = None) -> dict[str, Sitting]:
+        """Retrieval with a reader; and the base model, if there are examples to show it.
+
+        They take all of the user's tasks, and up to `limit` generated ones.
+        """
         workspace, student, controls = self._workspace, self._student, {}
+        tasks = [t for e in self._exams for t in e.tasks[: limit if e.synthetic else None]]
+        hall = self._hall._replace(tasks=tasks)
         if student.manifest.skill == "research" and len(workspace.pages):
             reading = candidates.retrieval(workspace, student)
-            controls[RETRIEVAL] = self._hall._replace(attempts=1).sit(RETRIEVAL, reading)
+            controls[RETRIEVAL] = hall._replace(attempts=1).sit(RETRIEVAL, reading)
         if untrained and (examples := self._examples()):
             base = candidates.local_model(workspace, student, student.manifest.base, examples)
-            controls[UNTRAINED] = self._hall.sit(UNTRAINED, base)
+            controls[UNTRAINED] = hall.sit(UNTRAINED, base)
         return controls
 
     def results(

@@ -87,7 +87,9 @@ def record(
     """Store the model's evaluation under a name, and each control's under its own."""
     others = {role: control.sitting.results for role, control in controls.items()}
     for role, control in controls.items():
-        record(workspace, exam, stored.default_name(role, exam), control, {}, notes)
+        taken = {result.task.id: result.task for result in control.sitting.results}
+        part = exam.model_copy(update={"tasks": tuple(taken.values())})
+        record(workspace, part, stored.default_name(role, exam), control, {}, notes)
     if exam.benchmark in (VERIFIED, MIND2WEB):
         notes = [*notes, f"{exam.benchmark}'s files are in {stored.folder_for(workspace, name)}"]
     sitting = model.sitting
