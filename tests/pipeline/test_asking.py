@@ -3,14 +3,17 @@
 import random
 
 import pytest
+from sample_episodes import episode
 from scripted_endpoint import ScriptedEndpoint
 from small_sites import site_of
 
 import footwork
-from footwork.core.records import Page
+from footwork.core.records import Outcome, Page
 from footwork.core.turns import answer_turn, call_turn
 from footwork.envs.research import spans
+from footwork.envs.research.answerer import Found
 from footwork.envs.research.languages import is_english
+from footwork.evaluate.retrieval import overrules, stance_of
 
 PUMP = "<h1>The pump</h1><p>It is painted green. {}</p>"
 DRAIN = "<h1>Draining</h1><p>To drain the tank, close the inlet and then open the red tap.</p>"
@@ -90,3 +93,23 @@ def test_a_reworded_answer_needs_all_its_words_on_the_page():
     assert not spans.support("an hour, at noon", text, "When?")
     assert spans.support("Yes", text, "Is the pump green?") == "The pump is green."
     assert not spans.support("Yes", text, "Does Hamlet die?")
+
+
+@pytest.mark.parametrize(
+    ("question", "read", "taken"),
+    [
+        ("What is the type of grantor?", Found("PUBLIC"), True),
+        ("What is the type of grantor?", Found("grantor name", is_sure=True), True),
+        ("What is the type of grantor?", Found("plain text", is_sure=True), False),
+        ("What is the type of grantor?", Found("a name", quote="a name", is_sure=True), False),
+        ("grantor keeps bugging me, whatever sort could it be", Found("PUBLIC"), False),
+    ],
+)
+def test_the_student_overrules_retrieval_only_in_words_that_it_knows(question, read, taken):
+    page = "grantor: name"
+    student = episode(page=page, question=question).model_copy(
+        update={"outcome": Outcome(answer="name", quote=page)}
+    )
+    stance = stance_of(read._replace(read=page), question)
+    assert overrules(student, stance, read.answer) == taken
+    assert not overrules(episode(page=page, question=question), stance, read.answer)  # No quote.

@@ -1,21 +1,24 @@
 """The retrieval control, and how it shares questions with a student."""
 
 from collections.abc import Collection, Sequence
+from typing import Literal
 
 from footwork.core.protocols import History
 from footwork.core.records import Step, Trajectory
 from footwork.core.turns import NOT_FOUND, answer_turn
-from footwork.envs.research.answerer import Answerer
+from footwork.envs.research import spans
+from footwork.envs.research.answerer import Answerer, Found
 from footwork.envs.research.ranking import stems
 from footwork.rollout.episodes import Result
 from footwork.teachers.builtin.wording import all_wordings
 
-_SURE, _UNSURE = "Sure: ", "Unsure: "
+type Stance = Literal["Settled", "Wordy", "Unsure"]
+
 _MOST_STRANGE = 0.15  # Of a question's words.
 
 
 class RetrievalPolicy:
-    """Answers in one turn. Its thought says how sure it is, and quotes the page."""
+    """Answers in one turn. Its thought gives its stance, and quotes the page."""
 
     name = "retrieval"
 
@@ -24,28 +27,46 @@ class RetrievalPolicy:
         self._without = without
 
     async def act(self, history: History) -> Step:
-        turn = answer_turn("No passage says.", NOT_FOUND)
-        if found := await self._answerer.answer(history.instruction, self._without):
-            turn = answer_turn((_SURE if found.is_sure else _UNSURE) + found.quote, found.answer)
+        found = await self._answerer.answer(history.instruction, self._without)
+        thought = f"{stance_of(found, history.instruction)}: {found.quote}"
+        turn = answer_turn(thought, found.answer or NOT_FOUND)
         return Step(observation=history.observation, turn=turn)
 
 
-def is_trusted(student: Trajectory) -> bool:
-    """A small student matches words. Its answer counts if a page showed it, and if it has met
-    nearly every word of the question, on the pages or in its lessons."""
+def stance_of(found: Found, question: str) -> Stance:
+    """Where it is settled, a student could do no better, and is not asked."""
+    if not _is_familiar(question, found.read):
+        return "Settled"
+    if not found.is_sure:
+        return "Unsure"
+    return "Wordy" if found.answer != found.quote and " " in (found.answer or "") else "Settled"
+
+
+def overrules(student: Trajectory, stance: str, answer: str | None) -> bool:
+    """A student's answer must be from a page. Against a sure reader, it may only cut words."""
     seen = " ".join(step.observation.text for step in student.steps)
-    asked = stems(student.instruction)
-    strange = asked - stems(seen) - stems(all_wordings("train"))
-    return bool(student.outcome.quote) and len(strange) <= _MOST_STRANGE * len(asked)
+    if not (student.outcome.quote and _is_familiar(student.instruction, seen)):
+        return False
+    is_part = bool(spans.find(student.outcome.answer or "", answer or ""))
+    return stance == "Unsure" or (stance == "Wordy" and is_part)
 
 
 def together(student: Sequence[Result], retrieval: Sequence[Result]) -> list[Result]:
-    """What `ask` gives from both: retrieval's answer, unless it is unsure and the other trusted."""
+    """What `ask` gives from both."""
     own = {result.task.id: result for result in reversed(student)}
 
     def chosen(read: Result) -> Result:
-        is_sure = any(step.turn.thought.startswith(_SURE) for step in read.trajectory.steps)
+        stance = "".join(step.turn.thought for step in read.trajectory.steps).partition(":")[0]
         other = own[read.task.id]
-        return other if not is_sure and is_trusted(other.trajectory) else read
+        return (
+            other if overrules(other.trajectory, stance, read.trajectory.outcome.answer) else read
+        )
 
     return list(map(chosen, retrieval))
+
+
+def _is_familiar(question: str, pages: str) -> bool:
+    """A small student matches words, so it needs nearly all of them in its lessons or the pages."""
+    asked = stems(question)
+    strange = asked - stems(pages) - stems(all_wordings("train"))
+    return len(strange) <= _MOST_STRANGE * len(asked)

@@ -15,7 +15,7 @@ from footwork.envs.research.answerer import Answerer
 from footwork.envs.research.environment import ResearchEnvironment
 from footwork.envs.research.site import Site, needs_reader
 from footwork.envs.research.tools import MAX_ARGUMENT_LENGTH
-from footwork.evaluate.retrieval import is_trusted
+from footwork.evaluate.retrieval import overrules, stance_of
 from footwork.pipeline.answering import who_answers
 from footwork.pipeline.at_work import Worker
 from footwork.pipeline.blocking import run_blocking
@@ -75,27 +75,26 @@ class Agent:
     ) -> Answer:
         """Questions that are awaited together are decoded together."""
         question = check_question(question)
-        found = await self._answerer.answer(question) if self._answerer else None
-        if self._worker and not (found and found.is_sure):
-            episode = await self._research(self._worker, question, on_step)
-            if not self._answerer or is_trusted(episode):
+        if not self._answerer:
+            return _supported(await self._research(question, on_step))
+        found = await self._answerer.answer(question)
+        if self._worker and (stance := stance_of(found, question)) != "Settled":
+            episode = await self._research(question, on_step)
+            if overrules(episode, stance, found.answer):
                 return _supported(episode)
-        if not found:
-            return Answer(answer=None, sources=[], by="retrieval", stop_reason="gave_up")
         return Answer(
             answer=found.answer,
-            sources=[found.url],
+            sources=list(found.sources),
             quote=found.quote,
             by="retrieval",
-            stop_reason="answered",
+            stop_reason="answered" if found.answer else "gave_up",
         )
 
-    async def _research(
-        self, worker: Worker, question: str, on_step: Callable[[str], None]
-    ) -> Trajectory:
+    async def _research(self, question: str, on_step: Callable[[str], None]) -> Trajectory:
+        assert self._worker
         task = Task(id=digest(question), instruction=question)
-        async with self._open_site() as site, worker.policy(on_step) as policy:
-            steps = worker.student.manifest.agent.max_steps
+        async with self._open_site() as site, self._worker.policy(on_step) as policy:
+            steps = self._worker.student.manifest.agent.max_steps
             return await run_episode(task, policy, ResearchEnvironment(site), max_steps=steps)
 
     def close(self) -> None:

@@ -36,10 +36,13 @@ _FEW_WORDS = 2
 
 
 class Found(NamedTuple):
-    answer: str
-    url: str
-    quote: str
-    is_sure: bool
+    """With no answer, nothing was found. `read` is the text that was considered."""
+
+    answer: str | None = None
+    sources: tuple[str, ...] = ()
+    quote: str = ""
+    is_sure: bool = False
+    read: str = ""
 
 
 class Answerer:
@@ -57,7 +60,7 @@ class Answerer:
     def _foreign_scorer(self) -> Reranker:
         return Reranker(self._settings.multilingual_reranker)
 
-    async def answer(self, question: str, without: Collection[str] = ()) -> Found | None:
+    async def answer(self, question: str, without: Collection[str] = ()) -> Found:
         """Nothing is answered that a passage does not hold."""
         site = self._site
         if not is_latin(question):
@@ -65,35 +68,37 @@ class Answerer:
         search = SiteSearch(site.index, site.scorer, site.settings, _CANDIDATES)
         best = search.passages(question, without=without)[:_PASSAGES]
         if not best:
-            return None
-        if counted := self._counted(question, best):
-            return counted
+            return Found()
+        found = self._counted(question, best) or await self._read(question, best)
+        return found._replace(read=" ".join(map(with_context, best)))
+
+    async def _read(self, question: str, best: Sequence[Match]) -> Found:
         shown = [_shown(match, question) for match in best]
         guess = await asyncio.to_thread(self.reader.guess, question, shown)
         if guess.doubt > _TOO_DOUBTFUL:
-            return None
+            return Found()
         found, match = _located(guess.text, question, best, shown, guess.chance > _SURE)
         if not _HOW_TO.search(question):
             return found
         section = self._section(match)
-        is_a_name = found and found.is_sure and len(found.answer.split()) <= _FEW_WORDS
-        return Found(found.answer if found and is_a_name else section, match.url, section, True)
+        is_a_name = found.is_sure and len((found.answer or "").split()) <= _FEW_WORDS
+        return Found(found.answer if is_a_name else section, (match.url,), section, True)
 
     def _counted(self, question: str, best: Sequence[Match]) -> Found | None:
         """The size of a table or a list that the question names, which no passage shows."""
         for url in dict.fromkeys(match.url for match in best[:2]):
             if (page := self._site.pages.get(url)) and (size := tally(page, question)):
-                return Found(str(size.count), url, size.line, False)
+                return Found(str(size.count), (url,), size.line)
         return None
 
-    def _passage_alone(self, question: str, without: Collection[str]) -> Found | None:
+    def _passage_alone(self, question: str, without: Collection[str]) -> Found:
         """The reader knows no other script."""
         site = self._site
         search = SiteSearch(site.index, self._foreign_scorer, site.settings, _FOREIGN_CANDIDATES)
         best = search.passages(question, without=without)[:1]
         if not best or self._foreign_scorer.scores(question, [with_context(*best)])[0] < _UNRELATED:
-            return None
-        return Found(best[0].text, best[0].url, best[0].text, True)
+            return Found()
+        return Found(best[0].text, (best[0].url,), best[0].text, True)
 
     def _section(self, match: Match) -> str:
         """A passage and what follows under its heading, where the commands often are."""
@@ -115,11 +120,17 @@ def _shown(match: Match, question: str) -> str:
 
 def _located(
     reply: str, question: str, best: Sequence[Match], shown: Sequence[str], is_sure: bool
-) -> tuple[Found | None, Match]:
+) -> tuple[Found, Match]:
     """The reply in a passage's own letters, and that passage, or else the best."""
     for answer in spans.shortened(reply):
-        for match, text in zip(best, shown, strict=True):
-            if span := spans.find(answer, text):
-                quote = spans.sentence_with(span[0], match.text, question) or text
-                return Found(span[0], match.url, quote, is_sure), match
-    return None, best[0]
+        holders = [
+            (match, span)
+            for match, text in zip(best, shown, strict=True)
+            if (span := spans.find(answer, text))
+        ]
+        if holders:
+            match, span = holders[0]
+            quote = spans.sentence_with(span[0], match.text, question) or span.string
+            sources = tuple(dict.fromkeys(each.url for each, _ in holders))
+            return Found(span[0], sources, quote, is_sure), match
+    return Found(), best[0]
