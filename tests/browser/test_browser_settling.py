@@ -12,6 +12,10 @@ LATE_EFFECTS = {
     "slow body": f"fetch('/drip').then(reply => reply.text()).then(() => {SHOW})",
     "xhr": "const x = new XMLHttpRequest(); x.open('GET', '/slow');"
     f"x.onload = () => {SHOW}; x.send()",
+    "indexeddb": "const o = indexedDB.open('d' + Math.random());"
+    "o.onupgradeneeded = () => o.result.createObjectStore('s');"
+    "o.onsuccess = () => { const s = o.result.transaction('s').objectStore('s'); let n = 200;"
+    f"(function f() {{ n-- ? s.get(n).onsuccess = f : {SHOW} }})() }}",
     "lazy module": f"import('/lazy.js').then(() => {SHOW})",
     "frames": f"let n = 9; (function f() {{ n-- ? requestAnimationFrame(f) : {SHOW} }})()",
     "interval": f"const i = setInterval(() => {{ clearInterval(i); {SHOW} }}, 300)",

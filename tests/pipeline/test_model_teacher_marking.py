@@ -3,7 +3,6 @@
 import asyncio
 
 import pytest
-from footwork.pipeline.marking import judged
 from scripted_endpoint import ScriptedEndpoint
 from scripted_teacher import PRICES, PumpTeacher, configure, field, make_workspace
 from typer.testing import CliRunner
@@ -13,6 +12,8 @@ from footwork.cli import app
 from footwork.core.errors import SettingsError
 from footwork.core.records import AnswerCheck, Outcome, Task, Trajectory, Verdict
 from footwork.pipeline.data import demonstrated
+from footwork.pipeline.evaluating.examiner import mark_alike
+from footwork.pipeline.evaluating.sitting import Sitting
 from footwork.pipeline.teaching import named_teacher, working_site
 from footwork.rollout.episodes import Result
 from footwork.store.workspace import open_workspace
@@ -36,17 +37,24 @@ def failed(policy, answer):
 
 def test_every_policy_is_judged_alike_or_none_is(tmp_path):
     answers = {"model": "It is Marlin", "control": "It is Marlin", "wrong": "Kesdak", "odd": "Hm"}
-    results = {policy: failed(policy, answer) for policy, answer in answers.items()}
+    results = {
+        policy: Sitting(policy, [], failed(policy, answer)) for policy, answer in answers.items()
+    }
     script = PumpTeacher(
         judge=lambda reply, r: "?" if field("Candidate", r.text) == "Hm" else reply
     )
     workspace = make_workspace(tmp_path, PRICES)
     with ScriptedEndpoint(script) as endpoint, open_workspace(workspace, "write") as opened:
-        assert judged(named_teacher(opened, "pump", endpoint.url, 0.001), results) is None
-        marked = judged(named_teacher(opened, "pump", endpoint.url, None), results)
-    verdicts = {
-        policy: result.verdict and result.verdict.passed for policy, (result,) in marked.items()
-    }
+
+        def verdicts_within(cap):
+            [marked], _ = mark_alike(
+                [results], [named_teacher(opened, "pump", endpoint.url, cap)], 0
+            )
+            last = {policy: each.sitting.results[0].verdict for policy, each in marked.items()}
+            return {policy: verdict and verdict.passed for policy, verdict in last.items()}
+
+        assert verdicts_within(0.001) == dict.fromkeys(answers, False)
+        verdicts = verdicts_within(None)
     assert verdicts == {"model": True, "control": True, "wrong": False, "odd": None}
 
 

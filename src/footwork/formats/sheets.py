@@ -51,7 +51,7 @@ def _workbook(path: Path, file: io.BytesIO) -> str:
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > _MOST_UNPACKED:
             raise _too_large(path)
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)  # type: ignore[call-arg]
+        book = CalamineWorkbook.from_filelike(file)
         for row in book.get_sheet_by_index(0).iter_rows():
             cells = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row)
             csv.writer(text).writerow(" ".join(cell.splitlines()) for cell in cells)

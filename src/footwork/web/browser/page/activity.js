@@ -5,7 +5,7 @@ const LONGEST_TIMER = 2000; // A later one usually takes a message away, rather 
 const LONGEST_TIMER_ON_LOAD = 250;
 const LONGEST_REQUEST = 10000;
 const LONGEST_REQUEST_ON_LOAD = 2500;
-const LONGEST_REPLY = 1000; // From a socket or a worker, which may never answer.
+const LONGEST_REPLY = 1000; // From a socket, a worker or a database, which may never answer.
 const LONGEST_ANIMATION = 700;
 const LONGEST_ANIMATION_ON_LOAD = 50;
 const LONGEST_LOAD_EVENT = 1000; // It also waits for images.
@@ -163,6 +163,18 @@ for (const [owner, name] of [
     const job = startJob("reply", name);
     listen(channel, "message", () => endJob(job), { once: true });
     return call();
+  });
+}
+
+for (const [owner, name, endings] of [
+  [IDBFactory.prototype, "open", ["success", "error", "blocked"]],
+  [IDBDatabase.prototype, "transaction", ["complete", "abort"]],
+]) {
+  wrap(owner, name, (_, call) => {
+    const work = call();
+    const job = startJob("reply", `database ${name}`);
+    for (const ending of endings) listen(work, ending, () => endJob(job), { once: true });
+    return work;
   });
 }
 
