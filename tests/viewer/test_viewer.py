@@ -7,12 +7,14 @@ import shutil
 
 import pytest
 from playwright.async_api import async_playwright, expect
+from sample_episodes import browsing
 from scripted_endpoint import ScriptedEndpoint
 from serving import running
 from small_sites import ORCHARD, crawled
 
 import footwork
 from footwork.pipeline.data import current_tasks, demonstrated
+from footwork.pipeline.state import read_state
 from footwork.store.workspace import open_workspace
 from footwork.viewer.app import run_viewer
 from footwork.web.browser.chromium import on_path
@@ -118,3 +120,17 @@ async def test_a_page_follows_a_run(page, folder):
     await expect(page.locator("[data-row]")).to_have_count(8)
     await asyncio.to_thread(footwork.tasks, folder, count=12)
     await expect(page.locator("[data-row]")).to_have_count(12, timeout=30_000)
+
+
+async def test_a_refined_trajectory_stands_beside_its_raw_one(page, folder):
+    await page.goto("/trajectories")
+    with open_workspace(folder, "write") as workspace:
+        run, task = read_state(workspace).demonstrations, training_tasks(folder)[0]
+        shot = workspace.blobs.put(await page.screenshot(), ".png")
+        raw = browsing(1, clicks=3, images=[shot]).model_copy(update={"task_id": task.id})
+        refined = raw.model_copy(update={"id": "short", "parent": raw.id, "steps": raw.steps[::3]})
+        workspace.trajectories.add(f"{run} raw", raw, None)
+        workspace.trajectories.add(run, refined, None)
+    await page.goto("/trajectories/short?view=raw")
+    await expect(page.locator("h2")).to_have_text(["Raw, 4 steps", "Refined and replayed, 2 steps"])
+    await expect(page.locator("main img").first).to_have_js_property("naturalWidth", 1280)

@@ -53,7 +53,7 @@ class ExamResult(Record):
     def findings(self) -> list[str]:
         lines = [finding(name, gain) for name, gain in self.gains.items()]
         if self.added:
-            lines.append(f"- Asking the model where retrieval is unsure: {points(self.added)}.")
+            lines.append(f"- Together with retrieval, it adds {points(self.added)}.")
         return lines
 
     def remarks(self) -> list[str]:

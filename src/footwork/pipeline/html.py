@@ -1,5 +1,6 @@
 """HTML from templates. All that is filled in is escaped; plots escape their own text."""
 
+import re
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
@@ -28,17 +29,24 @@ def environment(*folders: Path) -> jinja2.Environment:
         "percent": lambda share: "no score" if share is None else f"{share:.0%}",
         "commas": "{:,}".format,
         "points": points,
+        "sentence": _sentence,
     }
     templates.globals |= {
         "scores_plot": _trusted(plots.scores_plot),
         "curve_plot": _trusted(plots.curve_plot),
-        "other_scores": lambda score: [line.removeprefix("- ") for line in other_scores(score)],
+        "other_scores": other_scores,
     }
     return templates
 
 
 def render(template: str, /, **variables: object) -> str:
     return environment().get_template(template).render(variables)
+
+
+def _sentence(line: str) -> Markup:
+    """A line that was written for a terminal, without its bullet and sparkline."""
+    escaped = Markup.escape(line.removeprefix("- ").rstrip(" ▁▂▃▄▅▆▇█"))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escaped)))
 
 
 def _trusted[**P](plot: Callable[P, str]) -> Callable[P, Markup]:
