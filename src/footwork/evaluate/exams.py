@@ -35,7 +35,7 @@ class ExamResult(Record):
     model: Score
     controls: dict[str, Score]
     gains: dict[str, Difference]  # The model's success less each control's, task by task.
-    together: Score | None = None  # Retrieval, and the model where retrieval is unsure.
+    together: Score | None = None  # What `ask` gives from retrieval and the model.
     added: Difference | None = None  # That, less retrieval alone.
     judges: Panel | None = None
     overlap: Overlap | None = None

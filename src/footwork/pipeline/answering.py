@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from footwork.core.records import Record
+from footwork.core.settings import Settings
 from footwork.core.settings.research import Answering
 from footwork.evaluate.exams import Exam, ExamResult
 from footwork.pipeline.state import read_state
@@ -13,7 +14,7 @@ from footwork.teachers.builtin.proposer import METHOD as BUILT_IN
 _ENOUGH_OF_OWN = 20
 _WHO = {
     "retrieval": "retrieval alone",
-    "together": "retrieval, and the model where retrieval is unsure",
+    "together": "retrieval and the model together",
     "model": "the model alone",
 }
 
@@ -24,12 +25,9 @@ class _Choice(Record):
 
 
 def who_answers(workspace: Workspace) -> Answering:
-    """Retrieval reads stored pages alone, so a model that searches elsewhere is left to itself."""
-    settings, model = workspace.settings, read_state(workspace).student
-    if settings.ask.by:
-        return settings.ask.by
-    if settings.open_web.search or settings.tools.search or settings.tools.extra:
-        return "model"
+    model = read_state(workspace).student
+    if by := _set_by(workspace.settings):
+        return by
     if model and find_student(workspace).manifest.skill == "research":
         return _chosen(workspace, model).by
     return "retrieval" if len(workspace.pages) else "model"
@@ -39,7 +37,7 @@ def choose(workspace: Workspace, model: str, exam: Exam, result: ExamResult) -> 
     """Keep the best of a test, and say so. The user's questions outrank generated ones."""
     is_own, student = not exam.synthetic, read_state(workspace).student
     is_current = student and Path(model).resolve() == (workspace.folder / student).resolve()
-    if not (result.added and is_current) or workspace.settings.ask.by:
+    if not (result.added and is_current) or _set_by(workspace.settings):
         return None
     if len(exam.tasks) < _ENOUGH_OF_OWN if is_own else _chosen(workspace, model).on_own_questions:
         return None
@@ -49,6 +47,12 @@ def choose(workspace: Workspace, model: str, exam: Exam, result: ExamResult) -> 
     best = max(leads, key=leads.__getitem__)
     workspace.notes.put(_note(model), _Choice(by=best, on_own_questions=is_own))
     return f"From this test on, `footwork ask` uses {_WHO[best]}."
+
+
+def _set_by(settings: Settings) -> Answering | None:
+    """Retrieval reads stored pages alone, so a model that looks elsewhere is left to itself."""
+    looks_elsewhere = settings.open_web.search or settings.tools.search or settings.tools.extra
+    return settings.ask.by or ("model" if looks_elsewhere else None)
 
 
 def _chosen(workspace: Workspace, model: str) -> _Choice:
