@@ -26,7 +26,7 @@ TEMPLATE = (
 def run(kind, job, rows, peer, batch, stamp, options, **more):
     """The time at which each update ended."""
     precision, size = peer.split("-")
-    dtype, times = torch.float32 if precision == "mixed" else torch.bfloat16, []
+    dtype, times = torch.bfloat16 if precision == "bfloat16" else torch.float32, []
     model = AutoModelForCausalLM.from_pretrained(job.student, dtype=dtype)
     model.get_input_embeddings().requires_grad_(False)
     tokenizer = AutoTokenizer.from_pretrained(job.student)

@@ -101,7 +101,11 @@ def test_a_reworded_answer_needs_all_its_words_on_the_page():
         ("What is the type of grantor?", Found("PUBLIC"), True),
         ("What is the type of grantor?", Found("grantor name", is_sure=True), True),
         ("What is the type of grantor?", Found("plain text", is_sure=True), False),
-        ("What is the type of grantor?", Found("a name", quote="a name", is_sure=True), False),
+        (
+            "What is the type of grantor?",
+            Found("Type the name, and then press Enter.", is_sure=True),
+            False,
+        ),
         ("grantor keeps bugging me, whatever sort could it be", Found("PUBLIC"), False),
     ],
 )

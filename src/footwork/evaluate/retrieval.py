@@ -14,6 +14,7 @@ from footwork.teachers.builtin.wording import all_wordings
 
 type Stance = Literal["Settled", "Wordy", "Unsure"]
 
+_PHRASE_WORDS = 6  # More is a passage, which was asked for.
 _MOST_STRANGE = 0.15  # Of a question's words.
 
 
@@ -39,7 +40,7 @@ def stance_of(found: Found, question: str) -> Stance:
         return "Settled"
     if not found.is_sure:
         return "Unsure"
-    return "Wordy" if found.answer != found.quote and " " in (found.answer or "") else "Settled"
+    return "Wordy" if 1 < len((found.answer or "").split()) <= _PHRASE_WORDS else "Settled"
 
 
 def overrules(student: Trajectory, stance: str, answer: str | None) -> bool:
