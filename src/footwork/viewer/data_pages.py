@@ -26,7 +26,7 @@ async def overview(request: Request) -> Response:
         "overview.html",
         state=catalogue.state,
         pages=coverage_of(site_map).pages if site_map else len(workspace.pages),
-        funnel=catalogue.funnel(),
+        funnel=catalogue.derived("funnel", catalogue.funnel),
         reviews=Counter(review.decision for review in catalogue.reviews.values()),
         spending=read_spending(workspace.database),
         evaluations=stored.every(workspace)[:6],
@@ -36,7 +36,10 @@ async def overview(request: Request) -> Response:
 async def site(request: Request) -> Response:
     catalogue = catalogue_of(request)
     pages, site_map = catalogue.workspace.pages, _site_map(catalogue)
-    tasks = Counter(task.url for task in catalogue.tasks.values())
+    tasks = catalogue.derived("urls", lambda: Counter(t.url for t in catalogue.tasks.values()))
+    nodes = catalogue.derived(
+        "graph", lambda: template_graph(site_map, tasks) if site_map else page_graph(pages, tasks)
+    )
     titles = (
         [*{p.path: p.title for p in site_map.places.values() if not p.written}.items()]
         if site_map
@@ -51,7 +54,7 @@ async def site(request: Request) -> Response:
     return page(
         request,
         "site.html",
-        nodes=template_graph(site_map, tasks) if site_map else page_graph(pages, tasks),
+        nodes=nodes,
         coverage=site_map and coverage_of(site_map),
         total=len(titles),
         covered=sum(url in tasks for url, _ in titles),
@@ -74,11 +77,11 @@ async def stored_page(request: Request) -> Response:
 
 async def trajectories(request: Request) -> Response:
     filters = {"result": "result", "kind": "task.kind", "split": "task.split"}
-    rows = listing(
-        catalogue_of(request).episodes.values(),
-        request.query_params,
-        attrgetter("task.words"),
-        {name: attrgetter(field) for name, field in filters.items()},
+    catalogue, query = catalogue_of(request), request.query_params
+    getters = {name: attrgetter(field) for name, field in filters.items()}
+    rows = catalogue.derived(
+        ("trajectories", str(query)),
+        lambda: listing(catalogue.episodes.values(), query, attrgetter("task.words"), getters),
     )
     return page(request, "trajectories.html", listing=rows)
 

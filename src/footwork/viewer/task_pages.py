@@ -79,7 +79,10 @@ async def as_csv(request: Request) -> Response:
 
 
 def _listing(catalogue: Catalogue, request: Request) -> Listing[TaskRow]:
-    return listing(catalogue.tasks.values(), request.query_params, attrgetter("words"), _FILTERS)
+    rows, query = catalogue.tasks.values(), request.query_params
+    return catalogue.derived(
+        ("tasks", str(query)), lambda: listing(rows, query, attrgetter("words"), _FILTERS)
+    )
 
 
 def _neighbours(

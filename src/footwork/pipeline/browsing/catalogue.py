@@ -4,8 +4,10 @@ Rows are only ever added to the database, so keeping up with a run reads just th
 """
 
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, cast
 
 from footwork.core.records import Split, Task, Verdict
 from footwork.curate.filter import Fate
@@ -18,6 +20,7 @@ from footwork.store.reviews import Review
 from footwork.store.workspace import Workspace
 
 KEPT, UNJUDGED = "kept", "unjudged"
+_MOST_DERIVED = 32
 
 
 @dataclass(slots=True)
@@ -56,6 +59,8 @@ class Catalogue:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._sources: object = None
+        self._version: object = None
+        self._derived: dict[Hashable, Any] = {}
 
     def refresh(self) -> None:
         workspace = self.workspace
@@ -70,6 +75,17 @@ class Catalogue:
             self._read_reviews()
             self._read_episodes(state.demonstrations or "")
             self._read_fates(curation)
+            others = workspace.database.execute("PRAGMA data_version").fetchone()[0]
+        if self._version != (version := (others, workspace.database.total_changes)):
+            self._version, self._derived = version, {}
+
+    def derived[T](self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What takes a pass over all rows is kept until the database changes."""
+        if key not in self._derived:
+            if len(self._derived) >= _MOST_DERIVED:
+                del self._derived[next(iter(self._derived))]
+            self._derived[key] = compute()
+        return cast(T, self._derived[key])
 
     def task(self, row: TaskRow) -> Task:
         """As it was written, before any review."""
