@@ -148,7 +148,7 @@ if __name__ == "__main__":
         "--peers",
         nargs="*",
         default=["mixed-1", "bfloat16-1", "bfloat16-4"],
-        help="TRL's precision (float32, mixed or bfloat16), and the sequences in each of its passes.",
+        help="TRL's precision (float32, mixed or bfloat16), and the sequences in a pass.",
     )
     options = parser.parse_args()
     ours = None
