@@ -1,6 +1,7 @@
 """The retrieval control, and how it shares questions with a student."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Literal
 
 from footwork.core.protocols import History
@@ -66,8 +67,13 @@ def together(student: Sequence[Result], retrieval: Sequence[Result]) -> list[Res
     return list(map(chosen, retrieval))
 
 
+@cache
+def _taught_stems() -> frozenset[str]:
+    return frozenset(stems(all_wordings("train")))
+
+
 def _is_familiar(question: str, pages: str) -> bool:
     """A small student matches words, so it needs nearly all of them in its lessons or the pages."""
     asked = stems(question)
-    strange = asked - stems(pages) - stems(all_wordings("train"))
+    strange = asked - stems(pages) - _taught_stems()
     return len(strange) <= _MOST_STRANGE * len(asked)

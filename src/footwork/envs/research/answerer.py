@@ -12,6 +12,7 @@ from footwork.envs.research import spans
 from footwork.envs.research.collections import unnumbered
 from footwork.envs.research.excerpts import excerpt
 from footwork.envs.research.languages import is_latin
+from footwork.envs.research.ranking import Scorer
 from footwork.envs.research.reader import tally
 from footwork.envs.research.search import SiteSearch, with_context
 from footwork.envs.research.site import Site
@@ -62,15 +63,20 @@ class Answerer:
 
     async def answer(self, question: str, without: Collection[str] = ()) -> Found:
         """Nothing is answered that a passage does not hold."""
-        site = self._site
         if not is_latin(question):
             return self._passage_alone(question, without)
-        search = SiteSearch(site.index, site.scorer, site.settings, _CANDIDATES)
+        search = self._search(self._site.scorer, _CANDIDATES)
         best = search.passages(question, without=without)[:_PASSAGES]
         if not best:
             return Found()
         found = self._counted(question, best) or await self._read(question, best)
         return found._replace(read=" ".join(map(with_context, best)))
+
+    def _search(self, scorer: Scorer | None, candidates: int) -> SiteSearch:
+        """The site's own search, over at least so many passages."""
+        tools = self._site.settings
+        wider = tools.model_copy(update={"candidates": max(candidates, tools.candidates)})
+        return SiteSearch(self._site.index, scorer, wider)
 
     async def _read(self, question: str, best: Sequence[Match]) -> Found:
         shown = [_shown(match, question) for match in best]
@@ -93,8 +99,7 @@ class Answerer:
 
     def _passage_alone(self, question: str, without: Collection[str]) -> Found:
         """The reader knows no other script."""
-        site = self._site
-        search = SiteSearch(site.index, self._foreign_scorer, site.settings, _FOREIGN_CANDIDATES)
+        search = self._search(self._foreign_scorer, _FOREIGN_CANDIDATES)
         best = search.passages(question, without=without)[:1]
         if not best or self._foreign_scorer.scores(question, [with_context(*best)])[0] < _UNRELATED:
             return Found()

@@ -12,10 +12,7 @@ from footwork.web.index import Index, Match
 class SiteSearch:
     """The `Search` of a workspace."""
 
-    def __init__(
-        self, index: Index, scorer: Scorer | None, settings: ToolSettings, candidates: int = 0
-    ) -> None:
-        self._candidates = max(candidates, settings.candidates)
+    def __init__(self, index: Index, scorer: Scorer | None, settings: ToolSettings) -> None:
         self._index = index
         self._scorer = scorer
         self._settings = settings
@@ -24,7 +21,9 @@ class SiteSearch:
         self, query: str, *, year: int | None = None, without: Collection[str] = ()
     ) -> list[Match]:
         """Matching passages, best first."""
-        found = self._index.search(query, limit=self._candidates, year=year, without=without)
+        found = self._index.search(
+            query, limit=self._settings.candidates, year=year, without=without
+        )
         texts = [with_context(match) for match in found]
         order = best_first(rerank(self._scorer, query, texts, [match.score for match in found]))
         return [found[position] for position in order]
@@ -37,7 +36,7 @@ class SiteSearch:
             found = self.passages(query, year=year, without=[*without, *best])
             for match in found:
                 best.setdefault(match.url, match)
-            if len(found) < self._candidates:
+            if len(found) < self._settings.candidates:
                 break
         return [self._hit(match, query) for match in list(best.values())[:limit]]
 
