@@ -42,7 +42,7 @@ set_up_browser() {
     playwright install chromium >&2
 }
 
-# Install WebArena-Verified's scorer apart, since it pins a Pydantic with no build for our Python.
+# Install WebArena-Verified's scorer apart, since it pins an older Pydantic.
 set_up_verifier() {
     local folder=.tools/verifier
     if [ ! -x $folder/bin/webarena-verified ]; then

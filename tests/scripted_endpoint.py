@@ -8,12 +8,15 @@ An item is a `Response`, a string to say, or a dict to say as JSON. The server h
 """
 
 import asyncio
+import itertools
 import json
 import threading
 import time
 from dataclasses import dataclass, field, replace
 
 from aiohttp import web
+
+_NUMBERS = itertools.count()
 
 
 @dataclass
@@ -121,11 +124,12 @@ class ScriptedEndpoint:
 
     async def _start(self):
         app = web.Application(client_max_size=1 << 26)
-        app.router.add_post("/v1/chat/completions", self._handle)
+        app.router.add_post("/{number}/v1/chat/completions", self._handle)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        # Ports are reused, and replies are cached by address: the number tells endpoints apart.
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/{next(_NUMBERS)}/v1"
 
     async def _handle(self, incoming):
         headers = {name.lower(): value for name, value in incoming.headers.items()}

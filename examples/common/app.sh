@@ -24,7 +24,7 @@ begin() {
     export PORT=${PORT:-$1}
     [[ $PORT =~ ^[1-9][0-9]{0,4}$ ]] && ((PORT < 65536)) ||
         fail "PORT is '$PORT'; give a number from 1 to 65535."
-    need python3 "install Python 3.15 or newer"
+    need python3 "install Python 3.14 or newer"
     # The server inherits the lock: a second `run` would replace the data under it.
     exec 9>>"$STATE/running"
     python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/null ||

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlparse
 
-lazy from nltk.tokenize import word_tokenize
-
 from footwork.checks.answers import same_answer
 from footwork.checks.sites import WRONG_PAGE, WRONG_STATE, mentions
 from footwork.core.records import ACTIONS_TAKEN, LOCATED, ArenaCheck, Outcome, PageTest, Verdict
@@ -47,6 +45,8 @@ def is_for_a_judge(check: ArenaCheck, outcome: Outcome) -> bool:
 
 
 def _on_the_answer(check: ArenaCheck, outcome: Outcome, judged_right: bool) -> Iterator[_Finding]:
+    from nltk.tokenize import word_tokenize
+
     answer = _cleaned(NOT_APPLICABLE if outcome.gave_up else outcome.answer or "")
     text = _cleaned(answer)  # Twice, as published.
     if check.exact is not None:

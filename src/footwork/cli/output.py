@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable
 
 import typer
-lazy from pydantic_core import to_json
 
 from footwork.core.errors import ConsentError
 
@@ -14,6 +13,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def show(result: object, text: str, *, as_json: bool) -> None:
     """Print one or the other. A page's text cannot send commands to the terminal."""
+    from pydantic_core import to_json
+
     if as_json:
         text = to_json(result, indent=2).decode()
     print(_harmless(text))

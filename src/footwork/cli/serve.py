@@ -1,7 +1,6 @@
 """The commands that serve, and `doctor`."""
 
 from typing import Annotated
-lazy import asyncio
 
 import typer
 
@@ -9,8 +8,6 @@ import footwork
 from footwork.cli.commands import BaseUrl, Json, Model, ModelUrl, Teacher, Workspace, app
 from footwork.cli.output import show, tell
 from footwork.core.defaults import DEFAULT_WORKSPACE
-lazy from footwork.serve.running import run_server
-lazy from footwork.viewer.app import run_viewer
 
 _LOOPBACK = "127.0.0.1"
 
@@ -30,6 +27,10 @@ def view(
     workspace: Workspace = DEFAULT_WORKSPACE, host: Host = _LOOPBACK, port: Port = 7470
 ) -> None:
     """Look through the workspace in a browser, and review its tasks."""
+    import asyncio
+
+    from footwork.viewer.app import run_viewer
+
     asyncio.run(run_viewer(workspace, host=host, port=port, on_ready=_ready))
 
 
@@ -43,6 +44,10 @@ def serve(
     allow_writes: Writes = False,
 ) -> None:
     """Serve the agent as an OpenAI-compatible chat endpoint."""
+    import asyncio
+
+    from footwork.serve.running import run_server
+
     asyncio.run(
         run_server(
             "chat",
@@ -68,6 +73,10 @@ def mcp(
     allow_writes: Writes = False,
 ) -> None:
     """Serve the agent as an MCP tool."""
+    import asyncio
+
+    from footwork.serve.running import run_server
+
     asyncio.run(
         run_server(
             "mcp on stdio" if stdio else "mcp",

@@ -7,9 +7,6 @@ import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-lazy from pyarrow import ArrowException, parquet
-lazy from python_calamine import CalamineError, CalamineWorkbook
-
 from footwork.core.errors import TaskFileError
 from footwork.formats.rows import IsHeader, Row, json_rows, table_rows
 
@@ -46,12 +43,14 @@ def read_text(path: Path) -> str:
 
 def _workbook(path: Path, file: io.BytesIO) -> str:
     """Its first sheet. A cell keeps a number and not how it is shown, so 3.10 reads as 3.1."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
     text = io.StringIO()
     try:
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > _MOST_UNPACKED:
             raise _too_large(path)
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         for row in book.get_sheet_by_index(0).iter_rows():
             cells = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row)
             csv.writer(text).writerow(" ".join(cell.splitlines()) for cell in cells)
@@ -61,6 +60,8 @@ def _workbook(path: Path, file: io.BytesIO) -> str:
 
 
 def _parquet(path: Path, file: io.BytesIO) -> str:
+    from pyarrow import ArrowException, parquet
+
     text = io.StringIO()
     try:
         for batch in parquet.ParquetFile(file).iter_batches(64):

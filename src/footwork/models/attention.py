@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import pad, scaled_dot_product_attention
-lazy from torch.nn.attention.varlen import varlen_attn
 
 _BLOCK = 192  # Queries in one matrix product.
 _ROUNDING = 64  # A CPU compiles and keeps a kernel for each shape, so there should be few.
@@ -31,6 +30,8 @@ def branching_attention(
     paths: Sequence[list[int]], counts: list[int], device: torch.device
 ) -> Callable[[Tensor, Tensor, Tensor], Tensor]:
     """Attention for runs of `counts` tokens, end to end. A path lists all that its run may see."""
+    from torch.nn.attention.varlen import varlen_attn
+
     lengths = [len(path) for path in paths]
     seen = torch.tensor([index for path in paths for index in path], device=device)
     bounds = [list(accumulate(sizes, initial=0)) for sizes in (counts, lengths)]

@@ -7,10 +7,12 @@ ones. Taking only the text between messages keeps the model's format and leaves 
 import json
 import re
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
-lazy from transformers import PreTrainedTokenizerBase
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 from footwork.core.errors import ModelError
 

@@ -7,11 +7,6 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-lazy import huggingface_hub
-lazy import transformers
-lazy from huggingface_hub import constants, errors, snapshot_download, try_to_load_from_cache
-lazy from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
-
 from footwork.core.errors import ModelError, TaskFileError
 
 ADAPTER_FOLDER = "adapter"  # In a student that was trained with LoRA, beside its merged weights.
@@ -34,6 +29,10 @@ def require_libraries() -> None:
 def prepare_libraries() -> None:
     """Make sure that the model libraries are installed, silent and send no telemetry."""
     require_libraries()
+    import huggingface_hub
+    import transformers
+    from huggingface_hub import constants
+
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     constants.HF_HUB_DISABLE_TELEMETRY = True  # It may have been imported already.
     huggingface_hub.logging.set_verbosity(logging.ERROR)
@@ -45,6 +44,9 @@ def model_folder(name: str | Path, *, weights: bool = True) -> Path:
     """The folder that holds a model, or an adapter's base. The network is used only if it is not
     cached."""
     prepare_libraries()
+    from huggingface_hub import errors, try_to_load_from_cache
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
     if adapter := adapter_folder(name):
         name = base_of(adapter)
     folder = Path(name).expanduser()
@@ -83,6 +85,10 @@ def dataset_file(source: str | Path) -> Path:
     if len(parts := str(source).removeprefix(_DATASETS).split("/", 2)) < 3:
         raise TaskFileError(f"{source} names no file; write {_DATASETS}OWNER/NAME/FILE.")
     prepare_libraries()
+    import huggingface_hub
+    from huggingface_hub import errors
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
     try:
         return Path(
             huggingface_hub.hf_hub_download("/".join(parts[:2]), parts[2], repo_type="dataset")
@@ -122,6 +128,8 @@ def base_of(adapter: Path) -> str:
 
 
 def _download(name: str, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
     return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
 
 

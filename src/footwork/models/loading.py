@@ -6,25 +6,15 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-lazy import torch
-lazy import transformers
-lazy from safetensors import SafetensorError
-lazy from transformers import (
-    AutoConfig,
-    AutoImageProcessor,
-    AutoTokenizer,
-    PreTrainedConfig,
-    PreTrainedTokenizerBase,
-    ProcessorMixin,
-)
-lazy from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+from typing import TYPE_CHECKING, Any
 
 from footwork.core.errors import ModelError
 from footwork.models.chat_format import ChatFormat
 from footwork.models.hub import adapter_folder, model_folder, prepare_libraries
-lazy from footwork.models.adapters import with_adapter
+
+if TYPE_CHECKING:
+    import torch
+    from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 CPU_STUDENT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The architectures that are shown images, by how they cut one up.
@@ -46,11 +36,15 @@ _GPU_STUDENTS = (
 def best_device() -> torch.device:
     """The GPU if there is one."""
     prepare_libraries()
+    import torch
+
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def compute_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where it is faster. An Intel core without AMX multiplies it at half the speed."""
+    import torch
+
     if device.type == "cuda":
         faster = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -62,6 +56,8 @@ def compute_dtype(device: torch.device) -> torch.dtype:
 def default_student() -> str:
     """The student for this machine."""
     device = best_device()
+    import torch
+
     if device.type == "cpu":
         return CPU_STUDENT
     gib = torch.cuda.get_device_properties(device).total_memory / 2**30
@@ -72,7 +68,10 @@ def default_student() -> str:
 
 def check_student(name: str | Path) -> None:
     """Refuse a model that cannot be a student, without fetching or loading its weights."""
+
     config = load_config(name)
+    from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+
     sees = sees_images(name)
     writes_text = sees or config.model_type in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
     if not writes_text or not (tokenizer := load_tokenizer(name)).chat_template:
@@ -94,6 +93,8 @@ def max_positions(config: PreTrainedConfig) -> int | None:
 
 def load_config(name: str | Path) -> PreTrainedConfig:
     folder = model_folder(name, weights=False)
+    from transformers import AutoConfig
+
     with _reading(name):
         config: PreTrainedConfig = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     return config
@@ -102,6 +103,8 @@ def load_config(name: str | Path) -> PreTrainedConfig:
 def load_tokenizer(name: str | Path) -> PreTrainedTokenizerBase:
     """A vision model's has the chat template of its processor, which alone may know images."""
     folder = model_folder(name, weights=False)
+    from transformers import AutoTokenizer, ProcessorMixin
+
     if (adapter := adapter_folder(name)) and (adapter / "tokenizer_config.json").is_file():
         folder = adapter
     with _reading(name):
@@ -115,6 +118,8 @@ def load_tokenizer(name: str | Path) -> PreTrainedTokenizerBase:
 def load_image_processor(name: str | Path) -> Any:
     """Always Pillow's, so that the pixels do not depend on what else is installed."""
     folder = model_folder(name, weights=False)
+    from transformers import AutoImageProcessor
+
     with _reading(name):
         return AutoImageProcessor.from_pretrained(folder, backend="pil", trust_remote_code=False)
 
@@ -137,6 +142,10 @@ def load_model(
     No code or pickle of the model's is run.
     """
     folder = model_folder(name)
+    import transformers
+
+    from footwork.models.adapters import with_adapter
+
     release_memory()
     device = best_device()
     with _reading(name), memory_remedy(f"loading {name}; name a smaller model"):
@@ -169,6 +178,8 @@ def trim_heap() -> None:
 @contextmanager
 def memory_remedy(remedy: str) -> Iterator[None]:
     """Turn a failed allocation into one line: "Out of memory while REMEDY."."""
+    import torch
+
     try:
         yield
     except (MemoryError, RuntimeError) as error:
@@ -180,6 +191,8 @@ def memory_remedy(remedy: str) -> Iterator[None]:
 
 @contextmanager
 def _reading(name: str | Path) -> Iterator[None]:
+    from safetensors import SafetensorError
+
     try:
         yield
     except (OSError, ValueError, SafetensorError) as error:

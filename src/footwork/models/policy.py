@@ -3,9 +3,7 @@
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-lazy from transformers import PreTrainedModel
+from typing import TYPE_CHECKING, Any
 
 from footwork.core.prompts import Prompts
 from footwork.core.protocols import History
@@ -15,9 +13,11 @@ from footwork.core.turns import TURN_ENDINGS, can_open_turn, parse_turn
 from footwork.models.loading import check_student, load_student
 from footwork.models.renderer import Renderer, TokenSequence
 from footwork.store.blobs import Blobs
-lazy from footwork.models.engine import Engine
-lazy from footwork.models.sampling import Generator
-lazy from footwork.models.vision_engine import VisionEngine
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
+
+    from footwork.models.sampling import Generator
 
 _ENDING_TOKENS = max(map(len, TURN_ENDINGS))  # The most tokens that an ending can be spread over.
 
@@ -119,6 +119,9 @@ class RecordingPolicy(LocalPolicy):
 def engine_for(
     model: PreTrainedModel, renderer: Renderer, *, seed: int = 0, max_batch: int = 32
 ) -> Generator:
+    from footwork.models.engine import Engine
+    from footwork.models.vision_engine import VisionEngine
+
     if renderer.vision:
         return VisionEngine(model, renderer.vision, seed=seed)
     return Engine(model, seed=seed, max_batch=max_batch)

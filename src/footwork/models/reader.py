@@ -5,8 +5,6 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
-lazy import torch
-
 from footwork.models.loading import load_model, load_tokenizer
 
 _INPUT_TOKENS = 512
@@ -34,6 +32,8 @@ class Reader:
 
     def guess(self, question: str, passages: Sequence[str]) -> Guess:
         """The passages come best first, since the last may be cut."""
+        import torch
+
         with self._turn:
             instruction, declining = self._encode(_INSTRUCTION), self._encode(_DECLINED)[0]
             ask = self._encode(f"Question: {question}")[:_QUESTION_TOKENS]

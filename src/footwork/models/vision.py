@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from io import BytesIO
 from math import isqrt
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-lazy import torch
-lazy from PIL import Image
-lazy from torch import Tensor
-lazy from transformers.image_utils import SizeDict
+if TYPE_CHECKING:
+    from PIL import Image
+    from torch import Tensor
 
 from footwork.core.errors import ModelError, WorkspaceError
 from footwork.models.hub import model_folder
@@ -32,6 +31,8 @@ class Vision(ABC):
     token: str  # Stands for an image in the chat template, and for a part of one in a prompt.
 
     def __init__(self, model: str | Path, most_tokens: int, blobs: Blobs | None) -> None:
+        from transformers.image_utils import SizeDict
+
         self._folder = model_folder(model, weights=False)
         self._config: Any = load_config(model)
         self._processor = load_image_processor(model)
@@ -64,6 +65,8 @@ class Vision(ABC):
 
     @contextmanager
     def _opened(self, image: str) -> Iterator[Image.Image]:
+        from PIL import Image
+
         if self._blobs is None:
             raise ModelError("An observation has an image; give the model its workspace's `blobs`.")
         try:
@@ -116,6 +119,8 @@ class _Grid(Vision):
 
     def inputs(self, ids: Sequence[int], image: str) -> dict[str, Tensor]:
         """Without the token types, the model would place the image as a line and not a grid."""
+        import torch
+
         types = torch.tensor([ids]) == self._config.image_token_id
         return super().inputs(ids, image) | {"mm_token_type_ids": types.long()}
 

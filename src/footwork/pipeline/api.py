@@ -25,9 +25,6 @@ from footwork.pipeline.teaching import named_teacher, require_teacher
 from footwork.pipeline.writing import commission
 from footwork.store.workspace import open_workspace
 from footwork.web.crawl import CrawlSummary
-lazy from footwork.pipeline.operate import taught
-lazy from footwork.pipeline.operate.data import demonstrate, use_method, write_tasks
-lazy from footwork.pipeline.operate.learning import learn_app
 
 Folder = str | Path
 
@@ -62,6 +59,7 @@ def learn(
 
     In research with a `teacher`, `on_preview` is given a trial's result, and may raise to stop.
     """
+
     if skill not in DEFAULT_MINUTES:
         raise SettingsError(f"There is no skill {skill!r}; give research or operate.")
     if allow_writes and skill == "research":
@@ -72,6 +70,9 @@ def learn(
     with open_workspace(workspace, "create") as opened:
         teaching = named_teacher(opened, teacher, base_url, max_cost)
         if skill == "operate":
+            from footwork.pipeline.operate.data import use_method
+            from footwork.pipeline.operate.learning import learn_app
+
             _only_for_research("--seeds", seeds)
             use_method(opened, teaching, method)
             return learn_app(
@@ -181,6 +182,9 @@ def tasks(
     with open_workspace(workspace, "write") as opened:
         teaching = named_teacher(opened, teacher, base_url, max_cost)
         if read_state(opened).skill == "operate":
+            from footwork.pipeline.operate import taught
+            from footwork.pipeline.operate.data import use_method, write_tasks
+
             _only_for_research("--seeds", seeds)
             use_method(opened, teaching, method)
             return taught.write_tasks(teaching, count) if teaching else write_tasks(opened, count)
@@ -203,6 +207,9 @@ def collect(
     with open_workspace(workspace, "write") as opened:
         teaching = named_teacher(opened, teacher, base_url, max_cost)
         if read_state(opened).skill == "operate":
+            from footwork.pipeline.operate import taught
+            from footwork.pipeline.operate.data import demonstrate
+
             student = opened.settings.train.student
             screenshots = bool(student and sees_images(student))
             if teaching:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from footwork.core.errors import FootworkError, SettingsError
 from footwork.core.records import Skill
@@ -12,7 +13,9 @@ from footwork.pipeline.agent import Agent, Answer
 from footwork.pipeline.state import read_state
 from footwork.pipeline.student import find_student, is_student
 from footwork.store.workspace import open_workspace
-lazy from footwork.pipeline.operate.doing import Done, Operator
+
+if TYPE_CHECKING:
+    from footwork.pipeline.operate.doing import Done
 
 type OnStep = Callable[[str], None]
 type Reply = Answer | Done
@@ -49,12 +52,15 @@ class Assistant:
 async def open_assistant(
     workspace: str | Path, *, model: str | None, model_url: str | None, allow_writes: bool
 ) -> AsyncIterator[Assistant]:
+
     with open_workspace(workspace) as opened:
         skill: Skill = "research"  # Which retrieval does with no student.
         if model or model_url or read_state(opened).student or not len(opened.pages):
             own = model if is_student(model) or not model_url else None
             skill = find_student(opened, own).manifest.skill
         if skill == "operate":
+            from footwork.pipeline.operate.doing import Operator
+
             operator = Operator(opened, model=model, model_url=model_url, allow_writes=allow_writes)
             async with operator.browser:
                 yield Assistant(operator.name, skill, allow_writes, operator.do)

@@ -9,9 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-lazy import psutil
-lazy import torch
-
 from footwork.core.defaults import DEFAULT_WORKSPACE
 from footwork.core.errors import FootworkError, WorkspaceError
 from footwork.core.records import Record
@@ -92,7 +89,10 @@ async def _browser(settings: Settings) -> _Found:
 
 
 def _device() -> _Found:
+
     require_libraries()
+    import torch
+
     device = best_device()
     kind = str(compute_dtype(device)).removeprefix("torch.")
     plan = f"{default_student()} trains in {kind}"
@@ -106,7 +106,10 @@ def _device() -> _Found:
 
 
 def _memory() -> _Found:
+
     require_libraries()
+    import psutil
+
     free = psutil.virtual_memory().available
     if free < _MEMORY:
         return "note", f'{free / _GIB:.1f} GiB free; close something, or set train.method = "lora".'

@@ -34,7 +34,6 @@ from footwork.pipeline.writing import Commission
 from footwork.rollout.episodes import Result
 from footwork.store.workspace import Workspace
 from footwork.web.crawl import CrawlSummary
-lazy from footwork.train.speed import tokens_per_second
 
 _DEV_PER_TEST = 0.15
 _NOT_ENGLISH = (
@@ -198,6 +197,8 @@ def _plan_note(workspace: Workspace, base: str, minutes: float) -> str:
 def _sizer(
     workspace: Workspace, base: str, budget: Budget, minutes: float, own_tests: int
 ) -> Sizer:
+    from footwork.train.speed import tokens_per_second
+
     tests = len(held_out_exam(workspace, tests_for(minutes)).tasks)
     speed = tokens_per_second(base, workspace.settings.train)
     controlled = min(tests, control_tests_for(minutes))

@@ -18,8 +18,6 @@ from footwork.pipeline.training import train_once
 from footwork.rollout.groups import World, passes_check
 from footwork.store.workspace import Workspace
 from footwork.train.summary import RlSummary
-lazy from footwork.pipeline.operate.world import browser_world
-lazy from footwork.train.rl import train_rl
 
 _STAGE = "rewards"
 _EPISODES_AT_ONCE = {"cpu": 32, "cuda": 128}
@@ -30,6 +28,8 @@ _LEAST_SECONDS = 300  # Less would go on measuring dev.
 def reinforce(
     workspace: Workspace, student: Student, seconds: float | None, teaching: Teaching | None
 ) -> RlSummary:
+    from footwork.train.rl import train_rl
+
     skill, settings = student.manifest.skill, workspace.settings.rl
     tasks, dev = _tasks(workspace, skill == "operate", judged=teaching is not None)
     if not tasks:
@@ -40,6 +40,8 @@ def reinforce(
     writes = any(task.writes for task in tasks + dev)
     alone = writes or teaching is not None  # Resets and the cost cap are one process's to keep.
     if skill == "operate":
+        from footwork.pipeline.operate.world import browser_world
+
         world = partial(browser_world, workspace, student, teaching, _STAGE, writes=writes)
     else:
         world = partial(_research_world, workspace, student, teaching)

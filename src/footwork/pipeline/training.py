@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from footwork.core.errors import SettingsError, WorkspaceError
 from footwork.core.progress import is_leader
@@ -18,9 +18,9 @@ from footwork.store.workspace import Workspace
 from footwork.teachers.builtin.operate.drills import drills
 from footwork.teachers.builtin.operate.proposer import METHOD
 from footwork.train.summary import RlSummary, TrainSummary
-lazy from footwork.train.dpo import train_dpo
-lazy from footwork.train.job import Job
-lazy from footwork.train.sft import train_sft
+
+if TYPE_CHECKING:
+    from footwork.train.job import Job
 
 
 class Course(NamedTuple):
@@ -69,6 +69,8 @@ def prepare_course(workspace: Workspace, base: str, lessons: Sequence[Result]) -
 def train_student(
     workspace: Workspace, course: Course, dev: Sequence[Result], seconds: float | None
 ) -> TrainSummary:
+    from footwork.train.sft import train_sft
+
     def train(job: Job) -> TrainSummary:
         held_out = [result.trajectory for result in dev if result.passed]
         summary = train_sft(job, course.lessons, course.student.tools, held_out, course.drills)
@@ -82,6 +84,8 @@ def train_student(
 def train_on_preferences(
     workspace: Workspace, student: Student, seconds: float | None
 ) -> TrainSummary:
+    from footwork.train.dpo import train_dpo
+
     pairs, dev = preference_pairs(workspace, "train"), preference_pairs(workspace, "dev")
     if not pairs:
         raise WorkspaceError(
@@ -111,6 +115,8 @@ def train_once[S: (TrainSummary, RlSummary)](
     kind: type[S],
 ) -> S:
     """Train, unless this very model has been trained. Either way it becomes the current one."""
+    from footwork.train.job import Job
+
     settings, files = workspace.settings, folder_files(student)
     recipe = settings.train.model_dump(exclude={"student", "pass_tokens"}), settings.seed, seconds
     folder = f"models/{stage}-{digest(weight_stamps(student.model), files, data, recipe)[:8]}"

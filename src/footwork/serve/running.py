@@ -7,7 +7,6 @@ from typing import Literal
 from footwork.pipeline.assistant import open_assistant
 from footwork.serve.chat import chat_app
 from footwork.serve.door import Door
-lazy from footwork.serve.tools import mcp_app, mcp_server
 
 
 async def run_server(
@@ -21,6 +20,8 @@ async def run_server(
     allow_writes: bool = False,
     on_ready: Callable[[str], None] = lambda _: None,
 ) -> None:
+    from footwork.serve.tools import mcp_app, mcp_server
+
     opening = open_assistant(workspace, model=model, model_url=model_url, allow_writes=allow_writes)
     if protocol == "mcp on stdio":
         async with opening as assistant:

@@ -7,10 +7,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, distributed
-lazy from accelerate import PartialState
-lazy from torch.distributed.device_mesh import init_device_mesh
-lazy from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
-lazy from torch.distributed.tensor import DTensor, distribute_tensor
 
 _PATIENCE = timedelta(hours=2)  # The others may wait for the leader to play a whole batch.
 
@@ -49,8 +45,11 @@ ALONE = Team()
 
 
 def join_team() -> Team:
+
     if "WORLD_SIZE" not in os.environ:
         return ALONE
+    from accelerate import PartialState
+
     state = PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE)
     shards = os.environ.get("ACCELERATE_USE_FSDP") == "true" and distributed.is_initialized()
     return Team(state.process_index, state.num_processes, shards)
@@ -58,6 +57,9 @@ def join_team() -> Team:
 
 def shard(model: Any, team: Team, device: torch.device) -> None:
     """Move a model to the devices by FSDP, a layer at a time."""
+    from torch.distributed.device_mesh import init_device_mesh
+    from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
+
     mesh = init_device_mesh(device.type, (team.size,))
     precision = MixedPrecisionPolicy(reduce_dtype=torch.float32)
     layers = [part for part in model.modules() if type(part).__name__ in model._no_split_modules]
@@ -72,7 +74,10 @@ def whole[T](value: T) -> T:
 
 def placed_like(value: Tensor, target: Tensor) -> Tensor:
     """This process's shard of a whole tensor, if the target has shards."""
+
     if not hasattr(target, "placements") or hasattr(value, "placements") or not value.ndim:
         return value
+    from torch.distributed.tensor import DTensor, distribute_tensor
+
     assert isinstance(target, DTensor)
     return distribute_tensor(value, target.device_mesh, target.placements, src_data_rank=None)

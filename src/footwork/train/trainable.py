@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import torch
 from transformers import PreTrainedModel
-lazy from peft import LoraConfig, get_peft_model
 
 from footwork.core.settings.training import TrainSettings
 from footwork.models.hub import ADAPTER_FOLDER
@@ -74,6 +73,8 @@ class Trainable:
 
 
 def _with_lora(model: PreTrainedModel, rank: int, frozen: torch.nn.Module | None) -> Any:
+    from peft import LoraConfig, get_peft_model
+
     inside = (rf"{re.escape(name)}\..*" for name, part in model.named_modules() if part is frozen)
     config = LoraConfig(
         r=rank, lora_alpha=2 * rank, target_modules="all-linear", exclude_modules=next(inside, None)

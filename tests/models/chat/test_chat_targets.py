@@ -89,7 +89,7 @@ async def test_nothing_from_openai_variables_or_this_machine_is_sent(
 ):
     endpoint, proxy = serve(), serve()
     monkeypatch.setenv("OPENAI_BASE_URL", proxy.url)
-    monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1"))
+    monkeypatch.setenv("HTTP_PROXY", proxy.url.rsplit("/", 2)[0])
     monkeypatch.setenv("OPENAI_ORG_ID", "org-secret")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: secret\nX-Token: secret")
     async with teacher_at(endpoint) as teacher:

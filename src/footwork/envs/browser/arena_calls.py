@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-lazy import aiohttp
-
 from footwork.core.errors import OutageError, SettingsError
 
 CALL = "func:"
@@ -62,6 +60,8 @@ class Calls:
         return (await self._get(f"products/{quote(sku, safe='')}/reviews", {}))[-1:]
 
     async def _get(self, path: str, query: dict[str, str]) -> Any:
+        import aiohttp
+
         login = {field: os.environ[variable] for field, variable in ADMIN_VARIABLES.items()}
         address = f"{self.shop}/rest/default/V1/integration/admin/token"
         timeout = aiohttp.ClientTimeout(_SECONDS)

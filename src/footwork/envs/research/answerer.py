@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import dropwhile, takewhile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from footwork.core.settings.research import AskSettings
 from footwork.envs.research import spans
@@ -19,7 +19,9 @@ from footwork.envs.research.site import Site
 from footwork.models.reader import Reader
 from footwork.web.index import Match
 from footwork.web.passages import split_passages
-lazy from footwork.models.reranker import Reranker
+
+if TYPE_CHECKING:
+    from footwork.models.reranker import Reranker
 
 _CANDIDATES = 48
 _FOREIGN_CANDIDATES = 24  # That reranker is twice as deep.
@@ -59,6 +61,8 @@ class Answerer:
 
     @cached_property
     def _foreign_scorer(self) -> Reranker:
+        from footwork.models.reranker import Reranker
+
         return Reranker(self._settings.multilingual_reranker)
 
     async def answer(self, question: str, without: Collection[str] = ()) -> Found:

@@ -18,7 +18,6 @@ from footwork.models.chat.protocol import ChatModel
 from footwork.store.workspace import Workspace
 from footwork.web.index import Index
 from footwork.web.live import NoPageError
-lazy from footwork.models.reranker import Reranker
 
 _NO_READER = (
     'tools.reader = "model" needs a model; name a teacher, or set tools.reader = "extractive".'
@@ -123,4 +122,6 @@ def needs_reader(workspace: Workspace, settings: ToolSettings) -> bool:
 def _load_scorer(name: str) -> Scorer | None:
     if not name:
         return None
+    from footwork.models.reranker import Reranker
+
     return Reranker(name)

@@ -16,9 +16,6 @@ from footwork.models.chat.protocol import ChatModel
 from footwork.models.chat.targets import Target, choose_targets
 from footwork.models.hub import prepare_libraries
 from footwork.store.replies import Replies
-lazy from footwork.models.chat.connection import Connection
-lazy from footwork.models.chat.endpoint import EndpointBackend
-lazy from footwork.models.chat.local import LocalBackend
 
 _GRACE_SECONDS = 10.0
 
@@ -93,9 +90,15 @@ def _backend(
     target: Target, ledger: Ledger, settings: TeacherSettings, stack: AsyncExitStack
 ) -> Backend:
     """Each kind imports a library that is slow to load, so only when it is needed."""
+
     if target.server is None:
         prepare_libraries()
+        from footwork.models.chat.local import LocalBackend
+
         return LocalBackend(target.model, ledger)
+    from footwork.models.chat.connection import Connection
+    from footwork.models.chat.endpoint import EndpointBackend
+
     connection = Connection(target.server, settings.timeout)
     stack.push_async_callback(connection.close)
     return EndpointBackend(target.model, connection, ledger, settings)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
-lazy from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from footwork.store.workspace import Workspace
 from footwork.train.summary import RlSummary, TrainSummary, curves_of
@@ -32,6 +31,8 @@ def training_runs(workspace: Workspace) -> list[TrainingRun]:
 
 
 def _unfinished(folder: Path) -> TrainingRun:
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
     events = EventAccumulator(str(folder), {"scalars": 0}).Reload()
     steps: dict[int, dict[str, float]] = defaultdict(dict)
     for name in set(events.Tags()["scalars"]) - {"dev loss"}:

@@ -24,7 +24,6 @@ from footwork.pipeline.evaluating.sitting import Sitting
 from footwork.pipeline.student import Student, find_student, is_student, untrained
 from footwork.pipeline.teaching import Teaching, check_cap, named_teacher, served
 from footwork.store.workspace import Workspace, open_workspace
-lazy from footwork.pipeline.evaluating.experiments import run_experiment
 
 Folder = str | Path
 
@@ -117,6 +116,8 @@ def compare(
     max_cost: float | None = None,
 ) -> Comparison:
     """Set stored evaluations or models against the first of them, or run an experiment."""
+    from footwork.pipeline.evaluating.experiments import run_experiment
+
     check_count("--limit", limit)
     check_count("--lessons", lessons)
     seconds = None if minutes is None else 60 * check_minutes(minutes)

@@ -19,7 +19,6 @@ from footwork.models.policy import LocalPolicy
 from footwork.pipeline.student import Student
 from footwork.pipeline.teaching import Teaching
 from footwork.store.workspace import Workspace
-lazy from footwork.evaluate import arena_policy
 
 type Style = Literal["student", "general", "webarena"]
 
@@ -88,6 +87,8 @@ def retrieval(workspace: Workspace, student: Student) -> Candidate:
 
 def chat_model(teaching: Teaching, student: Student, style: Style) -> Candidate:
     """With the student's own prompt, one that explains the tools, or WebArena's grammar."""
+    from footwork.evaluate import arena_policy
+
     workspace, settings, manifest = teaching.workspace, teaching.settings, student.manifest
     prompts = student.prompts if style == "student" else workspace.prompts
     prompt = {

@@ -14,7 +14,6 @@ from footwork.pipeline.data import current_tasks, demonstrated
 from footwork.pipeline.seeds import unseeded
 from footwork.pipeline.state import read_state
 from footwork.store.workspace import Workspace
-lazy from footwork.pipeline.operate.data import current_map
 
 
 def held_out_exam(workspace: Workspace, limit: int | None = None) -> Exam:
@@ -60,6 +59,8 @@ def exam_in(
     one_per_template: bool = False,
 ) -> Exam:
     """A benchmark's file, the user's own, or with none the held-out tasks."""
+    from footwork.pipeline.operate.data import current_map
+
     sites = workspace.settings.webarena.placeholders
     file = None if source is None else dataset_file(source)
     benchmark = file and read_benchmark(file, sites, one_per_template=one_per_template)

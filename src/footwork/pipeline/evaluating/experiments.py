@@ -26,7 +26,6 @@ from footwork.pipeline.teaching import Teaching, require_teacher
 from footwork.pipeline.training import choose_student, prepare_course, train_student
 from footwork.rollout.episodes import Result
 from footwork.store.workspace import Workspace
-lazy from footwork.pipeline.operate import data, taught
 
 _SHARES = (100, 50, 25, 10, 4)
 _BASELINES = ("synthagent", "self-instruct", "os-genesis", "explorer")
@@ -85,6 +84,8 @@ class _Experiment:
             yield self.arm("only-easy-to-hard", keeps=lambda t: bool(harder & {t.kind, t.method}))
 
     def cot(self) -> Iterator[_Arm]:
+        from footwork.pipeline.operate import taught
+
         teaching = require_teacher(self.teaching, "Comparing chains of thought")
         for style in ("short", "long"):
             branch = self._branch(f"{style}-cot", teacher={"cot": style})
@@ -136,6 +137,8 @@ class _Experiment:
         return self.arm(method, self._remade(branch))
 
     def _remade(self, branch: Workspace) -> Workspace:
+        from footwork.pipeline.operate import data, taught
+
         site_map, sees = data.current_map(branch), sees_images(self.base)
         teaching = self.teaching and replace(self.teaching, workspace=branch)
         # The user has agreed to this site being explored.

@@ -21,8 +21,6 @@ from footwork.pipeline.imported import Imported
 from footwork.pipeline.teaching import Teaching
 from footwork.rollout.episodes import Result, verdict_on
 from footwork.store.workspace import Workspace
-lazy from footwork.envs.browser.arena import TRACE
-lazy from footwork.envs.browser.environment import WRITES
 
 
 @dataclass(frozen=True)
@@ -122,6 +120,9 @@ def _mind2web(workspace: Workspace, folder: Path, results: list[Result]) -> list
 
 
 def _verified(workspace: Workspace, folder: Path, results: list[Result]) -> list[Result]:
+    from footwork.envs.browser.arena import TRACE
+    from footwork.envs.browser.environment import WRITES
+
     checks = {}
     for task, run, verdict in results:
         if verdict and isinstance(task.check, VerifiedCheck):

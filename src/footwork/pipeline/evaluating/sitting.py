@@ -16,7 +16,6 @@ from footwork.pipeline.student import Manifest
 from footwork.pipeline.teaching import Teaching
 from footwork.rollout.episodes import Result, Run
 from footwork.store.workspace import Workspace
-lazy from footwork.pipeline.evaluating.venues import venues_for
 
 
 class Sitting(NamedTuple):
@@ -60,6 +59,8 @@ class Hall(NamedTuple):
     async def _operate(
         self, name: str, candidate: Candidate, attempt: int
     ) -> tuple[str, list[Result]]:
+        from footwork.pipeline.evaluating.venues import venues_for
+
         settings = self.manifest.settings_for(self.workspace.settings)
         window = self.manifest.view, settings.browser.shuffle_ids, candidate.sees
         venues = venues_for(self.workspace, settings, self.tasks, sees=candidate.sees)

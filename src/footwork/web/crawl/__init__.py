@@ -11,8 +11,6 @@ from footwork.web.crawl.source import parse_source
 from footwork.web.crawl.summary import CrawlSummary, Tally
 from footwork.web.logins import Logins
 from footwork.web.readers import Readers
-lazy from footwork.web.crawl.folder import crawl_folder
-lazy from footwork.web.crawl.site import crawl_site
 
 __all__ = ["CrawlSummary", "Tally", "crawl"]
 
@@ -27,13 +25,18 @@ async def crawl(
     `logins` are the workspace's, with its browser settings.
     Raises `SiteError` if no page can be had.
     """
+
     place = parse_source(source)
     async with Readers() as readers:  # The workers start up while the rest is imported.
         if isinstance(place, Path):
+            from footwork.web.crawl.folder import crawl_folder
+
             summary = await crawl_folder(place, database, settings, readers)
             if summary.empty.count:
                 summary = summary.model_copy(update={"why_empty": _NOT_SERVED})
         else:
+            from footwork.web.crawl.site import crawl_site
+
             logins = logins or Logins(Settings(), None)
             whole = logins.settings.model_copy(update={"crawl": settings})
             summary = await crawl_site(place, database, Logins(whole, logins.folder), readers)

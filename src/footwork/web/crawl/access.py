@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from footwork.core.errors import BrowserError
 from footwork.web.crawl.robots import Robots
@@ -11,8 +11,10 @@ from footwork.web.credentials import Credentials
 from footwork.web.fetch import Fetcher
 from footwork.web.guard import Guard
 from footwork.web.logins import Logins, SavedLogin, State
-lazy from footwork.web.browser import Browser
-lazy from footwork.web.crawl.rendering import Drawing, Renderer
+
+if TYPE_CHECKING:
+    from footwork.web.browser import Browser
+    from footwork.web.crawl.rendering import Drawing, Renderer
 
 
 class Access:
@@ -68,6 +70,8 @@ class Access:
         self, url: str, guard: Guard, robots: Robots, fetcher: Fetcher
     ) -> Drawing | None:
         """A page as its script draws it, if there is a browser."""
+        from footwork.web.crawl.rendering import Renderer
+
         if (browser := await self._started()) is None:
             return None
         if self._renderer is None:
@@ -76,6 +80,8 @@ class Access:
         return await self._renderer.draw(url)
 
     async def _started(self) -> Browser | None:
+        from footwork.web.browser import Browser
+
         async with self._starting:
             if self._browser is None and not self.why_no_browser:
                 browser = Browser(workspace=self.logins.folder, settings=self.logins.settings)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from footwork.core.errors import BlockedError
 from footwork.core.http_times import http_time
@@ -16,7 +17,9 @@ from footwork.web.extract.scripted import is_placeholder
 from footwork.web.fetch import Fetcher, Response
 from footwork.web.readers import Readers
 from footwork.web.reading import Job
-lazy from footwork.web.crawl.rendering import Drawing
+
+if TYPE_CHECKING:
+    from footwork.web.crawl.rendering import Drawing
 
 # Named in a dataclass, `Drawing` would be imported at once, and Playwright with it.
 type Draw = Callable[[str], Awaitable[Drawing | None]]

@@ -10,7 +10,6 @@ from w3lib.encoding import html_to_unicode
 from footwork.web.extract.document import Document, UnreadableError, first_year
 from footwork.web.extract.html import read_html
 from footwork.web.extract.text import read_markdown, read_text
-lazy from footwork.web.extract.pdf import read_pdf
 
 __all__ = ["Document", "Format", "UnreadableError", "extract", "format_of"]
 
@@ -48,7 +47,10 @@ def extract(
     url: str, body: bytes, kind: Format = "html", charset: str | None = None, modified: str = ""
 ) -> Document:
     """Read a file. `charset` and `modified` are from its Content-Type and Last-Modified."""
+
     if kind == "pdf":
+        from footwork.web.extract.pdf import read_pdf
+
         document = read_pdf(url, body)
     else:
         charset = charset or ("" if kind == "html" else "utf-8")  # Only HTML declares its own.
