@@ -1,6 +1,7 @@
 """A small plant nursery on loopback, with lists, facts, forms and a reset command."""
 
 import copy
+import os
 import shlex
 import sys
 import threading
@@ -15,6 +16,7 @@ PLANTS = {
 }
 MENU = """<nav><a href=/>Home</a> <a href=/plants>Plants</a> <a href=/plants/new>Add plant</a>
 <a href=/hours>Opening hours</a></nav>"""
+COPIES = f"[isolation]\nstart = '''{shlex.join([sys.executable, '-S', __file__])} '''\n"
 _RESET = (
     "import socket; s = socket.create_connection(('127.0.0.1', {})); s.send({!r}); "
     "s.makefile().read()"
@@ -24,9 +26,9 @@ _RESET = (
 class SmallApp:
     """`writes` holds the path of every POST, and `resets` counts the resets."""
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.plants, self.writes, self.resets = copy.deepcopy(PLANTS), [], 0
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.app = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/"
 
@@ -135,3 +137,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+if __name__ == "__main__":
+    with SmallApp(int(os.environ["PORT"])):
+        threading.Event().wait()

@@ -1,8 +1,13 @@
-"""Several workers at once."""
+"""Several workers at once, and trying again."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any
+
+from footwork.core.errors import OutageError
+
+OUTAGE_ATTEMPTS = 3
 
 
 async def together(count: int, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
@@ -14,3 +19,11 @@ async def together(count: int, work: Callable[[], Coroutine[Any, Any, None]]) ->
         for worker in workers:
             worker.cancel()
         await asyncio.gather(*workers, return_exceptions=True)
+
+
+async def despite_outages[T](work: Callable[[], Awaitable[T]]) -> T:
+    """Work that can start over, since a new browser or another node may take it up."""
+    for _ in range(OUTAGE_ATTEMPTS - 1):
+        with suppress(OutageError):
+            return await work()
+    return await work()

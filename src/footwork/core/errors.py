@@ -53,5 +53,9 @@ class OutageError(FootworkError):
     """Infrastructure failed during an episode. It is retried, and never becomes a label."""
 
 
+class LostWorkerError(OutageError):
+    """A process on a cluster's node died, or its node did."""
+
+
 class ContextOverflowError(FootworkError):
     """An episode outgrew the policy's context, which counts against the policy."""

@@ -50,8 +50,8 @@ def _workbook(path: Path, file: io.BytesIO) -> str:
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > _MOST_UNPACKED:
             raise _too_large(path)
         file.seek(0)
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        for row in book.get_sheet_by_index(0).iter_rows():
+        book = CalamineWorkbook.from_filelike(file)
+        for row in book.get_sheet_by_index(0, load_merged_cells=False).iter_rows():
             cells = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row)
             csv.writer(text).writerow(" ".join(cell.splitlines()) for cell in cells)
     except zipfile.BadZipFile, CalamineError:

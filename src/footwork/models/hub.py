@@ -11,6 +11,7 @@ from footwork.core.errors import ModelError, TaskFileError
 
 ADAPTER_FOLDER = "adapter"  # In a student that was trained with LoRA, beside its merged weights.
 _DATASETS = "hf://datasets/"
+_LONGEST_TIMEOUT = 86_400  # Seconds.
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors"]
 _ADAPTER_CONFIG, _ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
@@ -35,6 +36,9 @@ def prepare_libraries() -> None:
 
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     constants.HF_HUB_DISABLE_TELEMETRY = True  # It may have been imported already.
+    # People set these very high to mean "never", which overflows httpcore2's wait to connect.
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, name, min(getattr(constants, name), _LONGEST_TIMEOUT))
     huggingface_hub.logging.set_verbosity(logging.ERROR)
     transformers.logging.set_verbosity_error()
     transformers.logging.set_tqdm_hook(lambda bar, args, kw: bar(*args, **kw | {"disable": True}))

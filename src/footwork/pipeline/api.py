@@ -218,7 +218,7 @@ def collect(
         if teaching:
             return curation.collect(teaching)
         wanted = data.current_tasks(opened, "dev") + data.current_tasks(opened, "train")
-        return data.summarise(data.demonstrate(opened, data.builtin_site(opened), wanted))
+        return data.summarise(data.demonstrate(opened, wanted))
 
 
 def curate_trajectories(

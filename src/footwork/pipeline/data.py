@@ -7,7 +7,7 @@ from footwork.core.errors import SettingsError, WorkspaceError
 from footwork.core.parts import has_part
 from footwork.core.records import Record, Skill, Split, Task, digest
 from footwork.core.settings.research import TaskSettings
-from footwork.envs.research.site import Site
+from footwork.envs.research.site import open_site
 from footwork.pipeline.attempts import best_results, read_attempts
 from footwork.pipeline.blocking import run_blocking
 from footwork.pipeline.imported import Imported
@@ -113,7 +113,7 @@ def all_questions(workspace: Workspace, split: Split) -> list[Task]:
     return workspace.reviews.apply(own + imported)
 
 
-def builtin_site(workspace: Workspace) -> Site:
+def require_plain_tools(workspace: Workspace) -> None:
     """The built-in teacher shows the stored pages, so the student must be given the same."""
     settings = workspace.settings
     if settings.open_web.search is not None or settings.tools.reader == "model":
@@ -121,22 +121,28 @@ def builtin_site(workspace: Workspace) -> Site:
             "The built-in teacher works with neither open_web.search nor a summarising `visit`; "
             "add --teacher MODEL, or unset them in footwork.toml."
         )
-    return Site(workspace, settings.tools)
 
 
 def demonstrate(
     workspace: Workspace,
-    site: Site,
     tasks: list[Task],
     enough: Callable[[Result], bool] = lambda _: False,
 ) -> list[Result]:
     """Demonstrate tasks in order. Those that were demonstrated with these tools are not redone."""
+    require_plain_tools(workspace)
     if not all(task.method == METHOD or has_part("task method", task.method) for task in tasks):
         raise SettingsError("A model wrote these questions, so one must solve them; add --teacher.")
-    conditions = site.fingerprint(), workspace.settings.agent.max_steps
-    run = demonstration_run(workspace, site, digest(read_state(workspace).tasks, *conditions))
-    update_state(workspace, demonstrations=run.name)
-    return run_blocking(run.play(tasks, "Demonstrating", enough))
+
+    async def play() -> list[Result]:
+        async with open_site(workspace, workspace.settings.tools) as site:
+            conditions = site.fingerprint(), workspace.settings.agent.max_steps
+            name = digest(read_state(workspace).tasks, *conditions)
+            update_state(workspace, demonstrations=name)
+            return await demonstration_run(workspace, site, name).play(
+                tasks, "Demonstrating", enough
+            )
+
+    return run_blocking(play())
 
 
 def demonstrated(workspace: Workspace, split: Split) -> list[Result]:

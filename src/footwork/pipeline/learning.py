@@ -13,11 +13,11 @@ from footwork.pipeline.budget import Budget, Sizer, control_tests_for, tests_for
 from footwork.pipeline.data import (
     CollectSummary,
     TaskSummary,
-    builtin_site,
     crawl_site,
     current_tasks,
     demonstrate,
     demonstrated,
+    require_plain_tools,
     summarise,
     write_tasks,
 )
@@ -156,16 +156,16 @@ def _from_builtin(
     keep_place: Callable[[], None],
 ) -> _Material:
     """Demonstrate as many training questions as there will be time to learn from."""
-    site = builtin_site(workspace)
+    require_plain_tools(workspace)
     tasks = write_tasks(workspace)
     keep_place()
     dev_tasks = current_tasks(workspace, "dev")[: int(tests_for(minutes) * _DEV_PER_TEST)]
-    dev = demonstrate(workspace, site, dev_tasks)
+    dev = demonstrate(workspace, dev_tasks)
     note = _plan_note(workspace, base, minutes)
     plan = workspace.notes.get(note, _Plan)
     if plan is None:
         sizer = _sizer(workspace, base, budget, minutes, own_tests)
-        shown = demonstrate(workspace, site, current_tasks(workspace, "train"), sizer.enough)
+        shown = demonstrate(workspace, current_tasks(workspace, "train"), sizer.enough)
         plan = _Plan(lessons=len(shown), testing_seconds=sizer.testing_seconds())
         workspace.notes.put(note, plan)
     lessons = demonstrated(workspace, "train")[: plan.lessons]

@@ -44,7 +44,7 @@ def reinforce(
 
         world = partial(browser_world, workspace, student, teaching, _STAGE, writes=writes)
     else:
-        world = partial(_research_world, workspace, student, teaching)
+        world = partial(research_world, workspace, student, teaching)
     judge = teaching and teaching.identity("judge")
     data = settings.model_dump(exclude={"server"}), [task.id for task in tasks + dev], judge
     return train_once(
@@ -85,7 +85,7 @@ def _tasks(workspace: Workspace, operates: bool, *, judged: bool) -> tuple[list[
 
 
 @asynccontextmanager
-async def _research_world(
+async def research_world(
     workspace: Workspace, student: Student, teaching: Teaching | None
 ) -> AsyncIterator[World]:
     async with (

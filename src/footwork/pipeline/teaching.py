@@ -65,6 +65,7 @@ class Teaching:
             max_cost=cap,
             read_blob=partial(read_image, workspace.blobs),
             ledger=ledger,
+            cluster=workspace.cluster,
         )
 
     def cut_short(self, what: str) -> str:

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from footwork.checks.verdicts import check_outcome
-from footwork.core.concurrency import together
+from footwork.core.concurrency import OUTAGE_ATTEMPTS, together
 from footwork.core.loop import run_episode
 from footwork.core.progress import progress
 from footwork.core.protocols import Environment, Policy
 from footwork.core.records import Task, Trajectory, Verdict
 from footwork.store.records import Trajectories
-
-OUTAGE_ATTEMPTS = 3
 
 
 class Result(NamedTuple):
@@ -111,9 +109,8 @@ class Run:
                 trajectory = await self.revise(task, raw)
             if trajectory.stop_reason != "outage":
                 verdict = verdict_on(task, trajectory)
-                self.store.add(self.name, trajectory, verdict)
-                if raw.id != trajectory.id:
-                    self.store.add(f"{self.name} raw", raw, verdict_on(task, raw))
+                source = (raw, verdict_on(task, raw)) if raw.id != trajectory.id else None
+                self.store.add(self.name, trajectory, verdict, source)
                 return Result(task, trajectory, verdict)
         return Result(task, trajectory, None)  # Not stored, so that the next run tries again.
 

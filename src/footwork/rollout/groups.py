@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from footwork.core.concurrency import OUTAGE_ATTEMPTS
 from footwork.core.errors import OutageError
 from footwork.core.loop import run_episode
 from footwork.core.protocols import Environment
 from footwork.core.records import Task, Trajectory
 from footwork.models.policy import RecordingPolicy
 from footwork.models.renderer import TokenSequence
-from footwork.rollout.episodes import OUTAGE_ATTEMPTS, verdict_on
+from footwork.rollout.episodes import verdict_on
 
 _IDLE_SECONDS = 5.0  # With no turn sampled for so long, another group starts.
 

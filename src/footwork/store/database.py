@@ -1,6 +1,7 @@
 """The workspace's SQLite database and its format version."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from footwork.core.errors import WorkspaceError
@@ -29,3 +30,17 @@ def connect(path: Path) -> sqlite3.Connection:
         tables = "".join(file.read_text("utf-8") for file in sorted(_SCHEMA.glob("*.sql")))
         database.executescript(f"BEGIN; {tables} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
     return database
+
+
+def copy_pages(source: Path, target: Path) -> None:
+    """Make a database that holds the pages and their index, and nothing else."""
+    target.unlink(missing_ok=True)
+    with closing(sqlite3.connect(target)) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        copy.executescript((_SCHEMA / "pages.sql").read_text("utf-8"))
+        copy.execute("ATTACH ? AS source", (str(source),))
+        # FTS5's own tables, which spares indexing everything again.
+        parts = [f"passages_{part}" for part in ("data", "idx", "content", "docsize")]
+        with copy:
+            for table in ("pages", *parts):
+                copy.execute(f"INSERT OR REPLACE INTO main.{table} SELECT * FROM source.{table}")

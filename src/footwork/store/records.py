@@ -51,15 +51,21 @@ class Trajectories:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def add(self, run: str, trajectory: Trajectory, verdict: Verdict | None) -> None:
-        row = (
-            run,
-            trajectory.id,
-            trajectory.model_dump_json(),
-            verdict and verdict.model_dump_json(),
-        )
+    def add(
+        self,
+        run: str,
+        trajectory: Trajectory,
+        verdict: Verdict | None,
+        raw: tuple[Trajectory, Verdict | None] | None = None,
+    ) -> None:
+        """`raw` is what it was made from. It goes to the run's `raw` twin, in the same write."""
+        records = {run: (trajectory, verdict)} | ({f"{run} raw": raw} if raw else {})
+        rows = [
+            (name, each.id, each.model_dump_json(), said and said.model_dump_json())
+            for name, (each, said) in records.items()
+        ]
         with self._database:
-            self._database.execute("INSERT INTO trajectories VALUES (?, ?, ?, ?)", row)
+            self._database.executemany("INSERT INTO trajectories VALUES (?, ?, ?, ?)", rows)
 
     def of(self, run: str) -> Iterator[tuple[Trajectory, Verdict | None]]:
         rows = self._database.execute(

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import filelock
 
@@ -16,6 +17,9 @@ from footwork.store.database import connect
 from footwork.store.pages import Pages
 from footwork.store.records import Notes, Tasks, Trajectories
 from footwork.store.reviews import Reviews
+
+if TYPE_CHECKING:
+    from footwork.cluster.nodes import Cluster
 
 SETTINGS_FILE = "footwork.toml"
 DATABASE_FILE = "footwork.db"
@@ -34,7 +38,8 @@ _NEW_SETTINGS = """\
 class Workspace:
     """An open workspace. Use `open_workspace` to get one."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, writes: bool = False) -> None:
+        self._writes = writes
         self.folder = folder
         self.settings = read_settings(folder / SETTINGS_FILE)
         if self.settings.parts:
@@ -48,6 +53,16 @@ class Workspace:
         self.reviews = Reviews(self.notes)
         self.blobs = Blobs(folder / "blobs")
         self.state_note = "state"  # An experiment's arm has its own.
+
+    @cached_property
+    def cluster(self) -> Cluster | None:
+        """Joined at first use. Commands that only read, such as `ask`, stay on this machine."""
+        address = self.settings.cluster.address
+        if not (address and self._writes):
+            return None
+        from footwork.cluster.nodes import Cluster
+
+        return Cluster(address)
 
     def require_pages(self) -> None:
         if not len(self.pages):
@@ -69,7 +84,11 @@ def open_workspace(
         raise WorkspaceError(
             f"{folder} is not a workspace; name one with -w, or start with `footwork learn URL`."
         )
-    with nullcontext() if mode == "read" else _lock(folder), closing(Workspace(folder)) as opened:
+    writes = mode != "read"
+    with (
+        _lock(folder) if writes else nullcontext(),
+        closing(Workspace(folder, writes=writes)) as opened,
+    ):
         yield opened
 
 

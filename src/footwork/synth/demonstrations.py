@@ -18,6 +18,7 @@ def demonstration_run(workspace: Workspace, site: Site, name: str) -> Run:
         BuiltinDemonstrator(site.addresses).policy_for,
         lambda: ResearchEnvironment(site),
         workspace.settings.agent.max_steps,
+        site.at_once,
     )
 
 

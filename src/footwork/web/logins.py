@@ -123,7 +123,7 @@ class Logins:
 
     def find(self, url: str) -> SavedLogin | None:
         """The newer of the saved login and the state file's, for the site of an address."""
-        found = [saved for saved in self._read() if site_name(saved.origin) == site_name(url)]
+        found = [saved for saved in self.saved() if site_name(saved.origin) == site_name(url)]
         if file := self.settings.login.state_file:
             state = _read_state(file).only_of(self.origins(url))
             if state:
@@ -146,7 +146,7 @@ class Logins:
             return None
         if (page := resolve(origin_of(url) + "/", login.url)) is None:
             raise SettingsError("login.url is neither an HTTP address nor a path; correct it.")
-        sites = {site_name(s.origin) for s in self._read() if s.password_fields is not None}
+        sites = {site_name(s.origin) for s in self.saved() if s.password_fields is not None}
         sites |= {self._form_site} if self._form_site else set()
         if normalise(login.url):
             sites.add(site_name(page))
@@ -157,12 +157,19 @@ class Logins:
 
     def passwords(self) -> list[str]:
         """The values of the form's secret fields, which pages may repeat."""
-        hidden = {field for saved in self._read() for field in saved.password_fields or ()}
+        hidden = {field for saved in self.saved() for field in saved.password_fields or ()}
         return [
             os.environ.get(variable, "")
             for field, variable in self.settings.login.fields.items()
             if field in hidden or re.search("pass|pwd|secret", f"{field} {variable}".lower())
         ]
+
+    def variables(self) -> set[str]:
+        """The names of the environment variables that logins are read from."""
+        names = set(self.settings.login.fields.values())
+        for login in self.settings.crawl.logins.values():
+            names |= {login.cookie_env or "", *login.header_env.values()}
+        return names - {""}
 
     def save(self, login: SavedLogin) -> None:
         """Replace one site's login. The file is never readable by others, nor half written."""
@@ -171,7 +178,7 @@ class Logins:
             return
         draft = self.file.with_suffix(".json.new")
         with _alone_in(self.file.parent):
-            text = _SAVED.dump_json(_with(self._read(), login), indent=1)
+            text = _SAVED.dump_json(_with(self.saved(), login), indent=1)
             draft.unlink(missing_ok=True)
             try:
                 with open(draft, "xb", opener=_for_the_owner) as opened:
@@ -180,7 +187,7 @@ class Logins:
             finally:
                 draft.unlink(missing_ok=True)
 
-    def _read(self) -> list[SavedLogin]:
+    def saved(self) -> list[SavedLogin]:
         if self.file is None or not self.file.exists():
             return self._unfiled
         try:

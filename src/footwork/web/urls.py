@@ -37,6 +37,11 @@ def origin_of(url: str) -> str:
     return url[: url.find("/", len("https://"))]
 
 
+def address_on(origin: str, url: str) -> str:
+    """An address as it is shown: a path, if it is on that origin."""
+    return url.removeprefix(origin) if url.startswith(origin + "/") else url
+
+
 @lru_cache(maxsize=1 << 14)
 def _resolve(base: str, reference: str) -> str | None:
     path, mark, query = reference.partition("?")

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from footwork.core.errors import SettingsError
 from footwork.core.records import Record
 from footwork.core.settings.browser import BrowserSettings, FormLoginSettings, IsolationSettings
+from footwork.core.settings.cluster import ClusterSettings
 from footwork.core.settings.evaluation import EvalSettings, WebArenaSettings
 from footwork.core.settings.open_web import OpenWebSettings
 from footwork.core.settings.operate import OperateSettings
@@ -42,6 +43,7 @@ class Settings(Record):
     curate: CurateSettings = CurateSettings()
     eval: EvalSettings = EvalSettings()
     webarena: WebArenaSettings = WebArenaSettings()
+    cluster: ClusterSettings = ClusterSettings()
 
 
 def read_settings(path: Path) -> Settings:

@@ -22,7 +22,7 @@ from footwork.envs.browser.arena_calls import CALL, CURRENT_PAGE, Calls
 from footwork.envs.browser.environment import WRITES, BrowserEnvironment
 from footwork.envs.browser.har import Archive
 from footwork.store.blobs import Blobs
-from footwork.web.browser import Browser
+from footwork.web.browser import Browser, Session
 
 TRACE = "trace"  # In an outcome's state: the blob of the HTTP Archive.
 
@@ -30,9 +30,11 @@ TRACE = "trace"  # In an outcome's state: the blob of the HTTP Archive.
 class ArenaEnvironment(BrowserEnvironment):
     """On a copy of the site, what is recorded has the address of the site itself."""
 
+    session: Session
+
     def __init__(self, browser: Browser, blobs: Blobs, *, screenshots: bool) -> None:
         super().__init__(browser, blobs if screenshots else None)
-        self._blobs = blobs
+        self._blobs, self._seconds = blobs, browser.settings.browser.action_seconds
         self._calls = Calls(
             browser.settings.webarena.placeholders.get("__SHOPPING__", ""), self._run
         )
@@ -92,7 +94,7 @@ class ArenaEnvironment(BrowserEnvironment):
     async def _run(self, script: str, argument: str = "") -> str:
         """A script that fails finds nothing."""
         with suppress(Error, TimeoutError):
-            async with asyncio.timeout(self._browser.settings.browser.action_seconds):
+            async with asyncio.timeout(self._seconds):
                 return str(await self.session.page.evaluate(script, argument))
         return ""
 

@@ -9,7 +9,8 @@ from footwork.core.errors import OutageError, SiteError
 from footwork.core.records import LAST_PAGE, Observation, Outcome, SiteCheck, Task, Tool, ToolCall
 from footwork.envs.browser.tools import TOOLS
 from footwork.store.blobs import Blobs
-from footwork.web.browser import Browser, Session, View
+from footwork.web.browser import View
+from footwork.web.browser.either import AnyBrowser, AnySession
 from footwork.web.browser.session import Screenshot
 
 WRITES = "writes"  # In an outcome's state: how many requests wrote.
@@ -19,10 +20,10 @@ class BrowserEnvironment:
     """With `screenshots`, each observation has a picture, stored there. `marks` shows ids."""
 
     tools: Sequence[Tool] = TOOLS
-    session: Session
+    session: AnySession
 
     def __init__(
-        self, browser: Browser, screenshots: Blobs | None = None, *, marks: bool = True
+        self, browser: AnyBrowser, screenshots: Blobs | None = None, *, marks: bool = True
     ) -> None:
         self._browser = browser
         self._screenshots = screenshots

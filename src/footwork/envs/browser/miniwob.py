@@ -13,7 +13,7 @@ from footwork.core.records import Observation, Outcome, SiteCheck, Split, Task, 
 from footwork.envs.browser.environment import BrowserEnvironment
 from footwork.envs.browser.tools import TOOLS
 from footwork.store.blobs import Blobs
-from footwork.web.browser import Browser
+from footwork.web.browser import Browser, Session
 
 REWARD = "reward"  # In an outcome's state: from -1 to 1, and 0 unless the page ended the episode.
 ENDED = "The episode has ended; answer now."
@@ -103,6 +103,8 @@ class MiniWob:
 
 class MiniWobEnvironment(BrowserEnvironment):
     """Once the page has ended the episode, an action changes nothing."""
+
+    session: Session
 
     tools: Sequence[Tool] = tuple(tool for tool in TOOLS if tool.name in _ACTIONS)
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Protocol
 
 from footwork.web.terms import terms
@@ -17,6 +18,15 @@ class Scorer(Protocol):
     """A reranking model."""
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]: ...
+
+
+@lru_cache(maxsize=1)  # Each stage opens its own site.
+def load_scorer(name: str) -> Scorer | None:
+    if not name:
+        return None
+    from footwork.models.reranker import Reranker
+
+    return Reranker(name)
 
 
 def stems(text: str) -> set[str]:

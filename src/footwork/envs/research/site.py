@@ -1,8 +1,8 @@
 """What all research episodes on one workspace share."""
 
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, nullcontext
-from functools import lru_cache
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from footwork.core.errors import SettingsError
 from footwork.core.records import Hit, Page, digest
@@ -10,7 +10,7 @@ from footwork.core.settings.research import ToolSettings
 from footwork.envs.research.addresses import Addresses
 from footwork.envs.research.open_web import OpenWeb, open_web
 from footwork.envs.research.own_parts import OwnSearch, code_of, tools_for
-from footwork.envs.research.ranking import Scorer
+from footwork.envs.research.ranking import load_scorer
 from footwork.envs.research.reader import Reading, read
 from footwork.envs.research.search import SiteSearch
 from footwork.envs.research.summariser import Summariser
@@ -18,6 +18,9 @@ from footwork.models.chat.protocol import ChatModel
 from footwork.store.workspace import Workspace
 from footwork.web.index import Index
 from footwork.web.live import NoPageError
+
+if TYPE_CHECKING:
+    from footwork.envs.research.remote import RemoteTools
 
 _NO_READER = (
     'tools.reader = "model" needs a model; name a teacher, or set tools.reader = "extractive".'
@@ -37,18 +40,20 @@ class Site:
         settings: ToolSettings,
         reader: ChatModel | None = None,
         web: OpenWeb | None = None,
+        remote: RemoteTools | None = None,
     ) -> None:
         if web is None:
             workspace.require_pages()
         self.settings = settings
         self.pages = workspace.pages
         self.addresses = Addresses([] if web else self.pages.urls())
-        self.scorer = _load_scorer(settings.reranker)
+        self.scorer = None if remote else load_scorer(settings.reranker)
         self.index = Index(workspace.database)
         self.search = SiteSearch(self.index, self.scorer, settings)
         self.tools = tools_for(settings)
         self.own_search = OwnSearch(settings.search) if settings.search else None
-        self._web = web
+        self.at_once = remote.at_once if remote else 1  # Calls that it can work on.
+        self._web, self._remote = web, remote
         self._summariser = Summariser(reader, workspace.prompts, settings) if reader else None
 
     def fingerprint(self) -> str:
@@ -61,7 +66,7 @@ class Site:
         self, query: str, *, year: int | None = None, without: Collection[str] = ()
     ) -> list[Hit]:
         """What `search` lists for one query."""
-        search = self.own_search or self._web or self.search
+        search = self.own_search or self._web or self._remote or self.search
         return await search.search(query, limit=self.settings.results, year=year, without=without)
 
     async def page(self, address: str, *, without: Collection[str] = ()) -> Page:
@@ -84,6 +89,8 @@ class Site:
                 raise SettingsError(_NO_READER)
             if reading := await self._summariser.read(page, goal):
                 return reading
+        if self._remote:
+            return await self._remote.read(page, goal)
         return read(page, goal, self.scorer, self.settings.visit_tokens)
 
     def _stored(self, address: str) -> Page | None:
@@ -103,9 +110,16 @@ async def open_site(
         reader = None
     elif reader is None:
         raise SettingsError(_NO_READER)
-    opted_in = workspace.settings.open_web.search is not None
-    async with open_web(workspace, settings) if opted_in else nullcontext() as web:
-        yield Site(workspace, settings, reader, web)
+    async with AsyncExitStack() as stack:
+        web = remote = None
+        if workspace.settings.open_web.search is not None:
+            web = await stack.enter_async_context(open_web(workspace, settings))
+        if cluster := workspace.cluster:
+            from footwork.envs.research.remote import open_remote_tools
+
+            opening = open_remote_tools(cluster, workspace.folder, settings)
+            remote = await stack.enter_async_context(opening)
+        yield Site(workspace, settings, reader, web, remote)
 
 
 def needs_reader(workspace: Workspace, settings: ToolSettings) -> bool:
@@ -116,12 +130,3 @@ def needs_reader(workspace: Workspace, settings: ToolSettings) -> bool:
             'to allow that, set tools.reader = "model" and teacher.model in footwork.toml.'
         )
     return settings.reader == "model"
-
-
-@lru_cache(maxsize=1)  # Each stage opens its own site.
-def _load_scorer(name: str) -> Scorer | None:
-    if not name:
-        return None
-    from footwork.models.reranker import Reranker
-
-    return Reranker(name)

@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
@@ -22,8 +20,6 @@ _DETAIL_LENGTH = 2000
 _SHORTEST_SECRET = 12  # A shorter key, such as "ollama", may be an honest word in a reply.
 _HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
 _OPENAI_HEADERS = {"openai-organization", "openai-project"}
-# Servers that listen everywhere print their address as 0.0.0.0, and people copy it.
-_THIS_MACHINE = re.compile(r"(?:.+\.)?localhost|127\.[\d.]+|0\.0\.0\.0|::1?")
 
 
 class Connection:
@@ -44,9 +40,7 @@ class Connection:
         try:
             return httpx2.AsyncClient(
                 follow_redirects=False,
-                trust_env=not _THIS_MACHINE.fullmatch(
-                    urlsplit(self.server.base_url).hostname or ""
-                ),
+                trust_env=not self.server.is_on_this_machine,
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
                 event_hooks={"request": [self._set_headers]},
             )

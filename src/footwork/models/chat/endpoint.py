@@ -5,17 +5,17 @@ import random
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 from footwork.core.errors import FootworkError, OutageError
 from footwork.core.settings.teacher import TeacherSettings
 from footwork.models.chat.cache import Call, Request
-from footwork.models.chat.connection import Connection
 from footwork.models.chat.errors import BadReplyError, EndpointError, PromptTooLongError
 from footwork.models.chat.faults import RequestFailure
 from footwork.models.chat.ledger import Completion, Ledger
+from footwork.models.chat.targets import Server
 from footwork.models.chat.throttle import Throttle
-from footwork.models.chat.wire import most_tokens, request_body
+from footwork.models.chat.wire import Response, most_tokens, request_body
 
 FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60.0
@@ -28,9 +28,18 @@ _PATIENCE_SECONDS = 600.0
 _TURNED_AWAY = ("rate_limited", "overloaded")
 
 
+class Sender(Protocol):
+    @property
+    def server(self) -> Server: ...
+
+    async def post(self, body: Mapping[str, Any]) -> Response: ...
+
+
 class EndpointBackend:
+    """Sends at most `most` requests at once."""
+
     def __init__(
-        self, name: str, connection: Connection, ledger: Ledger, settings: TeacherSettings
+        self, name: str, connection: Sender, ledger: Ledger, settings: TeacherSettings, most: int
     ) -> None:
         self.name = name
         self.identity = f"{connection.server.base_url} {name}"
@@ -38,7 +47,7 @@ class EndpointBackend:
         self._connection = connection
         self._ledger = ledger
         self._settings = settings
-        self._throttle = Throttle(settings.max_concurrency)
+        self._throttle = Throttle(most)
         self._unsupported: set[object] = set()
         self._replies = 0
         self._failed_at: list[float] = []

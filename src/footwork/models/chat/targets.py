@@ -13,6 +13,8 @@ from footwork.core.settings.teacher import ModelChoice, Role, TeacherSettings
 LOCAL = "local"
 OPENAI_ORIGIN = "https://api.openai.com"
 DEFAULT_KEY_VARIABLE = "FOOTWORK_API_KEY"
+# Servers that listen everywhere print their address as 0.0.0.0, and people copy it.
+_THIS_MACHINE = re.compile(r"(?:.+\.)?localhost|127\.[\d.]+|0\.0\.0\.0|::1?")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Server:
     base_url: str
     key_variable: str | None
     key: str = field(repr=False)
+
+    @property
+    def is_on_this_machine(self) -> bool:
+        return bool(_THIS_MACHINE.fullmatch(urlsplit(self.base_url).hostname or ""))
 
 
 @dataclass(frozen=True)

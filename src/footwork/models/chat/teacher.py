@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from footwork.core.errors import SettingsError
 from footwork.core.settings.teacher import TeacherSettings
@@ -16,6 +17,9 @@ from footwork.models.chat.protocol import ChatModel
 from footwork.models.chat.targets import Target, choose_targets
 from footwork.models.hub import prepare_libraries
 from footwork.store.replies import Replies
+
+if TYPE_CHECKING:
+    from footwork.cluster.nodes import Cluster
 
 _GRACE_SECONDS = 10.0
 
@@ -42,6 +46,7 @@ async def open_teacher(
     max_cost: float | None = None,
     read_blob: Callable[[str], bytes] | None = None,
     ledger: Ledger | None = None,
+    cluster: Cluster | None = None,
 ) -> AsyncIterator[Teacher]:
     """`model` and `base_url` replace those in the settings. `max_cost`, in US dollars, caps all
     that the workspace has ever spent. `read_blob` gives the bytes of an image in a message.
@@ -53,7 +58,10 @@ async def open_teacher(
         _check_cap(max_cost, [*hosted, *ledger.summary().unpriced], settings)
     cache = ReplyCache(Replies(database))
     async with AsyncExitStack() as stack:
-        backends = {t: _backend(t, ledger, settings, stack) for t in set(targets.values())}
+        backends = {
+            target: await _backend(target, ledger, settings, stack, cluster)
+            for target in set(targets.values())
+        }
         models: dict[str, ChatModel] = {
             role: CachedModel(
                 backends[target],
@@ -67,7 +75,8 @@ async def open_teacher(
         }
         grace = _GRACE_SECONDS
         try:
-            yield Teacher(**models, ledger=ledger, concurrency=settings.max_concurrency)
+            most = max(_places(target, settings, cluster) for target in backends)
+            yield Teacher(**models, ledger=ledger, concurrency=most)
         except asyncio.CancelledError, KeyboardInterrupt:
             grace = 0
             raise
@@ -86,19 +95,39 @@ def _check_cap(max_cost: float, models: list[str], settings: TeacherSettings) ->
             )
 
 
-def _backend(
-    target: Target, ledger: Ledger, settings: TeacherSettings, stack: AsyncExitStack
+def _is_on_each_node(target: Target) -> bool:
+    """Any other server is shared, so one process sends to it, and its key goes to no node."""
+    return target.server is not None and target.server.is_on_this_machine
+
+
+def _places(target: Target, settings: TeacherSettings, cluster: Cluster | None) -> int:
+    servers = len(cluster.nodes()) if cluster and _is_on_each_node(target) else 1
+    return settings.max_concurrency * servers
+
+
+async def _backend(
+    target: Target,
+    ledger: Ledger,
+    settings: TeacherSettings,
+    stack: AsyncExitStack,
+    cluster: Cluster | None,
 ) -> Backend:
     """Each kind imports a library that is slow to load, so only when it is needed."""
-
     if target.server is None:
         prepare_libraries()
         from footwork.models.chat.local import LocalBackend
 
         return LocalBackend(target.model, ledger)
     from footwork.models.chat.connection import Connection
-    from footwork.models.chat.endpoint import EndpointBackend
+    from footwork.models.chat.endpoint import EndpointBackend, Sender
 
-    connection = Connection(target.server, settings.timeout)
-    stack.push_async_callback(connection.close)
-    return EndpointBackend(target.model, connection, ledger, settings)
+    sender: Sender
+    if cluster and _is_on_each_node(target):
+        from footwork.models.chat.relay import open_relay
+
+        sender = await stack.enter_async_context(open_relay(cluster, target.server, settings))
+    else:
+        sender = connection = Connection(target.server, settings.timeout)
+        stack.push_async_callback(connection.close)
+    most = _places(target, settings, cluster)
+    return EndpointBackend(target.model, sender, ledger, settings, most)

@@ -18,6 +18,7 @@ from footwork.formats.benchmarks import MIND2WEB, VERIFIED, WEBARENA
 from footwork.pipeline.operate.data import isolated_browser
 from footwork.store.workspace import Workspace
 from footwork.web.browser import Browser
+from footwork.web.browser.either import AnyBrowser
 from footwork.web.urls import origin_of
 
 
@@ -25,7 +26,7 @@ class Venue(NamedTuple):
     """Tasks that share a browser, which has yet to be started."""
 
     tasks: list[Task]
-    browser: Browser
+    browser: AnyBrowser
     new_environment: Callable[[], Environment]
     at_once: int
 
@@ -40,7 +41,7 @@ def venues_for(
     blobs = workspace.blobs if sees or tasks[0].method == MIND2WEB else None
     new_environment = partial(BrowserEnvironment, browser, blobs, marks=sees)
     in_order = sorted(tasks, key=lambda task: task.writes)  # Between resets, a write holds all up.
-    return [Venue(in_order, browser, new_environment, settings.operate.episodes)]
+    return [Venue(in_order, browser, new_environment, browser.at_once)]
 
 
 def _arena(

@@ -22,6 +22,7 @@ from footwork.teachers.builtin.operate.options import StructuralCategoriser
 from footwork.teachers.builtin.operate.proposer import METHOD
 from footwork.teachers.model.operate.categoriser import ModelCategoriser
 from footwork.web.browser import Browser
+from footwork.web.browser.either import AnyBrowser
 from footwork.web.browser.rules import Rules
 
 EXPLORING = "exploration"
@@ -38,7 +39,7 @@ def use_method(workspace: Workspace, teaching: Teaching | None, method: str | No
 
 def isolated_browser(
     workspace: Workspace, writes: bool, settings: Settings | None = None
-) -> Browser:
+) -> AnyBrowser:
     """A browser for making data or testing, whose writes never last."""
     browser = Browser(writes, workspace=workspace.folder, settings=settings or workspace.settings)
     if writes and not browser.isolates:
@@ -46,7 +47,11 @@ def isolated_browser(
             "Writes must be isolated; give isolation.start or isolation.reset in "
             f"{workspace.folder / 'footwork.toml'}, or leave out --allow-writes."
         )
-    return browser
+    if (browser.isolates and browser.settings.isolation.reset) or not workspace.cluster:
+        return browser  # One process must order all that happens between resets.
+    from footwork.web.browser.remote import RemoteBrowser
+
+    return RemoteBrowser(workspace.cluster, browser)
 
 
 def explore(

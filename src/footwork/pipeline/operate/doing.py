@@ -14,7 +14,7 @@ from footwork.pipeline.blocking import run_blocking
 from footwork.pipeline.operate.data import current_map
 from footwork.store.blobs import Blobs
 from footwork.store.workspace import Workspace, open_workspace
-from footwork.web.browser import Browser
+from footwork.web.browser import Browser, Session
 from footwork.web.browser.rules import Blocked
 
 MAX_TASK_LENGTH = 2000
@@ -136,6 +136,8 @@ def _line(request: Blocked) -> str:
 
 class _Supervised(BrowserEnvironment):
     """Holds each write that an action makes until the user has answered."""
+
+    session: Session
 
     def __init__(
         self, browser: Browser, blobs: Blobs | None, confirm: Callable[[str], bool]

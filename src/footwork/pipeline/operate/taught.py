@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from footwork.core.concurrency import despite_outages
 from footwork.core.errors import ModelError, OutageError
 from footwork.core.records import Record, Task, Trajectory, Verdict, digest
 from footwork.core.settings.operate import METHODS
@@ -162,9 +164,9 @@ class _Book:
         trajectory = (kept or raw).model_copy(update={"task_id": account.task.id})
         verdict = Verdict(passed=kept is not None, reason=account.rejection or "replayed")
         self._workspace.notes.put(self._note(draft), account)
-        self._workspace.trajectories.add(self.run, trajectory, verdict)
-        if kept:
-            self._workspace.trajectories.add(f"{self.run} raw", raw, None)
+        self._workspace.trajectories.add(
+            self.run, trajectory, verdict, (raw, None) if kept else None
+        )
         self._done[draft.id] = account, trajectory
 
     def _is_taken(self, task: Task) -> bool:
@@ -190,9 +192,9 @@ async def _demonstrate(teaching: Teaching, book: _Book, screenshots: bool, share
         collector = Collector(workspace, teacher, browser, current_map(workspace), screenshots)
 
         async def demonstrate(draft: Task) -> None:
-            book.add(draft, await collector.demonstrate(draft))
+            book.add(draft, await despite_outages(partial(collector.demonstrate, draft)))
 
-        pool = Pool(replace(teacher, concurrency=workspace.settings.operate.episodes), demonstrate)
+        pool = Pool(replace(teacher, concurrency=browser.at_once), demonstrate)
         await pool.run(waiting, "Collecting")
         return pool.capped
 

@@ -36,4 +36,4 @@ async def browser_world(
             finding = await judge.find(asker, task, trajectory, wrote=wrote)
             return finding.achieved and wrote == task.writes
 
-        yield World(partial(BrowserEnvironment, browser, blobs), settings.operate.episodes, passes)
+        yield World(partial(BrowserEnvironment, browser, blobs), browser.at_once, passes)

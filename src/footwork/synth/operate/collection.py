@@ -20,7 +20,7 @@ from footwork.store.workspace import Workspace
 from footwork.synth.operate.run_checks import fact_in, reading_check, writing_check
 from footwork.teachers.model.operate import editor, judge, refiner
 from footwork.teachers.model.operate.refiner import ConflictRefiner, Rewrite
-from footwork.web.browser import Browser
+from footwork.web.browser.either import AnyBrowser
 
 SOLVING, REFINING, EDITING, JUDGING = "operating", "task refinement", "editing", "run judging"
 STAGES = (SOLVING, REFINING, EDITING, JUDGING)
@@ -54,7 +54,7 @@ class Demonstration(NamedTuple):
 class _Site(BrowserEnvironment):
     """Notes the steps that wrote."""
 
-    def __init__(self, browser: Browser, screenshots: Blobs | None) -> None:
+    def __init__(self, browser: AnyBrowser, screenshots: Blobs | None) -> None:
         super().__init__(browser, screenshots)
         self.writes: list[int] = []
         self._taken = 0
@@ -74,7 +74,7 @@ class Collector:
 
     workspace: Workspace
     teacher: Teacher
-    browser: Browser
+    browser: AnyBrowser
     site_map: SiteMap
     screenshots: bool
 

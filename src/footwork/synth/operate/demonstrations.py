@@ -9,10 +9,12 @@ from footwork.rollout.episodes import Run, verdict_on
 from footwork.store.workspace import Workspace
 from footwork.teachers.builtin.operate.demonstrator import RoutePolicy
 from footwork.teachers.builtin.operate.editing import without_detours
-from footwork.web.browser import Browser
+from footwork.web.browser.either import AnyBrowser
 
 
-def demonstration_run(workspace: Workspace, browser: Browser, name: str, screenshots: bool) -> Run:
+def demonstration_run(
+    workspace: Workspace, browser: AnyBrowser, name: str, screenshots: bool
+) -> Run:
     settings = workspace.settings.operate
     new_environment = partial(BrowserEnvironment, browser, workspace.blobs if screenshots else None)
 
@@ -29,7 +31,7 @@ def demonstration_run(workspace: Workspace, browser: Browser, name: str, screens
         RoutePolicy,
         new_environment,
         settings.max_steps,
-        settings.episodes,
+        browser.at_once,
         refine if settings.refine_trajectories else None,
     )
 

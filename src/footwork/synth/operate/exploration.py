@@ -5,8 +5,9 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from footwork.core.concurrency import together
+from footwork.core.concurrency import despite_outages, together
 from footwork.core.errors import OutageError, SiteError
 from footwork.core.progress import progress
 from footwork.core.records import Move
@@ -15,7 +16,7 @@ from footwork.core.site_map import Categoriser, Edge, Effect, Option, Place, Sit
 from footwork.synth.operate.itinerary import Itinerary, Trial
 from footwork.synth.operate.rehearsal import rehearse
 from footwork.synth.operate.surveyor import Surveyor, perform
-from footwork.web.browser import Browser, Session
+from footwork.web.browser.either import AnyBrowser, AnySession
 from footwork.web.browser.rules import READING_METHODS
 
 _FUNCTIONS_SHARE = 0.75  # Of the actions. The rest go to objects, for tasks to be about.
@@ -30,7 +31,7 @@ class Explorer:
 
     def __init__(
         self,
-        browser: Browser,
+        browser: AnyBrowser,
         site_map: SiteMap,
         categoriser: Categoriser,
         settings: Settings,
@@ -60,7 +61,7 @@ class Explorer:
             with progress(
                 "Exploring", unit="actions", total=self._actions, done=self._taken
             ) as self._bar:
-                await together(self._settings.episodes, self._read)
+                await together(self._browser.at_once, self._read)
                 self._bar.total = self._bar.n
             if self._browser.allow_writes:
                 await self._write()
@@ -71,9 +72,8 @@ class Explorer:
         while self._taken < self._actions:
             self._busy += 1
             try:
-                worked = await (
-                    self._walk() if self._settings.exploration == "random" else self._visit()
-                )
+                is_random = self._settings.exploration == "random"
+                worked = await (despite_outages(self._walk) if is_random else self._visit())
                 self._outages = 0
             except OutageError, SiteError:
                 worked, self._outages = True, self._outages + 1
@@ -92,9 +92,14 @@ class Explorer:
         trials = trials or await self._itinerary.functions()
         if not trials:
             return False
-        async with self._browser.open(self._map.start, read_only=True) as session:
-            for trial in trials[: max(0, self._actions - self._taken)]:
-                await self._try(session, trial)
+
+        async def go_on() -> None:
+            async with self._browser.open(self._map.start, read_only=True) as session:
+                while trials and self._taken < self._actions:
+                    await self._try(session, trials[0])
+                    del trials[0]
+
+        await despite_outages(go_on)
         return True
 
     async def _walk(self) -> bool:
@@ -111,11 +116,15 @@ class Explorer:
                 place = self._map.places[edge.result] if edge.result else place
         return True
 
-    async def _try(self, session: Session, trial: Trial) -> Edge:
+    async def _try(self, session: AnySession, trial: Trial) -> Edge:
         self._taken += 1
         place, category, option = trial
         control = place.control(option[-1])
-        effect, after = await self._effect_of(session, place, option)
+        try:
+            effect, after = await self._effect_of(session, place, option)
+        except OutageError:
+            self._taken -= 1
+            raise
         if after:
             after = self._map.places.setdefault(after.id, after)
         edge = Edge(
@@ -135,7 +144,7 @@ class Explorer:
         return edge
 
     async def _effect_of(
-        self, session: Session, place: Place, option: Option
+        self, session: AnySession, place: Place, option: Option
     ) -> tuple[Effect, Place | None]:
         control = place.control(option[-1])
         if control and control.submits and control.posts:
@@ -151,7 +160,7 @@ class Explorer:
         blocked = [request for request in session.blocked[refused:] if request.matters]
         would_write = any(b.method not in READING_METHODS or b.harmful for b in blocked)
         is_incidental = session.view.changed and option[-1].action == "goto"  # The page's doing.
-        if session.tabs.dialog or (would_write and not is_incidental):
+        if session.has_dialog or (would_write and not is_incidental):
             return "writes", None
         if not taken or not session.view.changed:
             return "inert", None
@@ -173,7 +182,9 @@ class Explorer:
                 edge = edges[number]
                 with suppress(OutageError, SiteError):  # It stays untried.
                     place = self._map.places[edge.source]
-                    rehearsal = await rehearse(self._browser, self._map, place, edge.moves)
+                    rehearsal = await despite_outages(
+                        partial(rehearse, self._browser, self._map, place, edge.moves)
+                    )
                     change: dict[str, object] = {"effect": "refused"}
                     if rehearsal:
                         self._map.places[rehearsal.after.id] = rehearsal.after
@@ -182,13 +193,13 @@ class Explorer:
                 bar.update()
 
         with progress("Trying writes", unit="actions", total=len(waiting)) as bar:
-            await together(self._settings.episodes, work)
+            await together(self._browser.at_once, work)
 
 
-async def _tidy(session: Session) -> None:
-    if session.tabs.dialog:
+async def _tidy(session: AnySession) -> None:
+    if session.has_dialog:
         await session.step("dialog", accept=False)
-    for _ in session.tabs.all[1:]:
+    for _ in range(session.tab_count - 1):
         await session.step("tab", action="close")
     if "#" in session.view.url:  # Or going to the same page would not load it afresh.
         await session.step("goto", url=session.view.url.partition("#")[0])

@@ -8,7 +8,7 @@ from footwork.checks.sites import mentions
 from footwork.core.records import Move, Probe
 from footwork.core.site_map import Option, Place, SiteMap, without_numbers
 from footwork.synth.operate.surveyor import perform
-from footwork.web.browser import Browser, Session
+from footwork.web.browser.either import AnyBrowser, AnySession
 
 _OF_THE_MOMENT = re.compile(r"\bago\b|\bnow\b|\btoday\b|\d:\d\d|\b20\d\d\b", re.IGNORECASE)
 _CONFIRMS = re.compile(r"(?:yes|ok|confirm|continue)\b", re.IGNORECASE)
@@ -23,7 +23,7 @@ class Rehearsal(NamedTuple):
 
 
 async def rehearse(
-    browser: Browser, site_map: SiteMap, place: Place, moves: Option
+    browser: AnyBrowser, site_map: SiteMap, place: Place, moves: Option
 ) -> Rehearsal | None:
     """None unless the write leaves a lasting mark on a page. A success message is not one."""
     entered = [
@@ -43,7 +43,7 @@ async def rehearse(
         if not await perform(session, (*place.opening, *moves)):
             return None
         confirmation = await _confirm(session, moves[-1])
-        if not session.writes or session.tabs.dialog:
+        if not session.writes or session.has_dialog:
             return None
         view, last = session.view, session.address(session.view.url).partition("#")[0]
         after = Place(
@@ -65,14 +65,14 @@ async def rehearse(
     return None
 
 
-async def _read(session: Session, path: str) -> str:
+async def _read(session: AnySession, path: str) -> str:
     await session.step("goto", url=path)
     return await session.whole_text()
 
 
-async def _confirm(session: Session, last: Move) -> Option:
+async def _confirm(session: AnySession, last: Move) -> Option:
     """Say yes, if the site asks before it writes."""
-    if session.tabs.dialog:
+    if session.has_dialog:
         move = Move(action="dialog", arguments={"accept": True})
     elif not session.writes and last.target:
         verb = last.target.name.casefold().split()[:1]

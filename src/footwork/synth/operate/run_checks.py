@@ -10,7 +10,7 @@ from footwork.core.site_map import Place, SiteMap
 from footwork.core.turns import DONE
 from footwork.synth.operate.rehearsal import rehearse
 from footwork.teachers.model.operate.checks import is_sound
-from footwork.web.browser import Browser
+from footwork.web.browser.either import AnyBrowser
 
 
 def fact_in(run: Trajectory) -> str | None:
@@ -41,7 +41,7 @@ def reading_check(task: Task, run: Trajectory, shows: Sequence[str]) -> SiteChec
 
 
 async def writing_check(
-    browser: Browser, site_map: SiteMap, task: Task, run: Trajectory, writes: Sequence[int]
+    browser: AnyBrowser, site_map: SiteMap, task: Task, run: Trajectory, writes: Sequence[int]
 ) -> SiteCheck | None:
     """Rehearse each step that wrote, with what was entered before it on the same page."""
     probes, untouched, start = [], {}, 0

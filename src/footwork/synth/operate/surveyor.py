@@ -7,7 +7,7 @@ from footwork.core.records import Move, digest
 from footwork.core.settings import Settings
 from footwork.core.site_map import Control, Place, SiteMap
 from footwork.envs.browser.references import locate
-from footwork.web.browser import Session
+from footwork.web.browser.either import AnySession
 
 SCREENS = 4  # An explorer's window is this many times as tall, to see a page in one look.
 _SCROLL_SHARE = 0.8
@@ -21,7 +21,7 @@ def surveying(settings: Settings) -> Settings:
     return settings.model_copy(update={"browser": browser.model_copy(update=tall)})
 
 
-async def perform(session: Session, moves: Iterable[Move]) -> bool:
+async def perform(session: AnySession, moves: Iterable[Move]) -> bool:
     """Whether each move found its element and was taken."""
     for move in moves:
         arguments: dict[str, object] = dict(move.arguments)
@@ -44,7 +44,7 @@ class Surveyor:
         self._language: str | None = None
 
     async def place(
-        self, session: Session, *, before: Place | None = None, moves: tuple[Move, ...] = ()
+        self, session: AnySession, *, before: Place | None = None, moves: tuple[Move, ...] = ()
     ) -> Place | None:
         """What is in sight, or None if it is no page of the site as the explorer first found it."""
         view, survey = session.view, await session.survey()

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from footwork.checks.sites import mentions
 from footwork.checks.verdicts import check_outcome
-from footwork.core.concurrency import together
+from footwork.core.concurrency import despite_outages, together
 from footwork.core.errors import OutageError, SiteError
 from footwork.core.progress import progress
 from footwork.core.records import LAST_PAGE, Outcome, Revision, SiteCheck, Task
@@ -15,14 +16,14 @@ from footwork.core.turns import DONE
 from footwork.synth.operate.rehearsal import rehearse
 from footwork.teachers.builtin.operate.goals import Goal
 from footwork.teachers.builtin.operate.proposer import propose
-from footwork.web.browser import Browser
+from footwork.web.browser.either import AnyBrowser
 
 _MOST_WRITES = 0.2  # Of the tasks: each costs a rehearsal, and may have to run alone.
 _FAILURES_OF_A_FUNCTION = 2
 
 
 async def write_tasks(
-    browser: Browser, site_map: SiteMap, settings: Settings, most: int
+    browser: AnyBrowser, site_map: SiteMap, settings: Settings, most: int
 ) -> list[Task]:
     """`browser` has the `surveying` settings. Tasks that write need one that allows it."""
     proposals = enumerate(propose(site_map, settings.seed))
@@ -41,7 +42,9 @@ async def write_tasks(
             elif writes_left and failures.count(goal.function) < _FAILURES_OF_A_FUNCTION:
                 writes_left -= 1
                 with suppress(OutageError, SiteError):
-                    checked = await _rehearsed(task, goal, browser, site_map)
+                    checked = await despite_outages(
+                        partial(_rehearsed, task, goal, browser, site_map)
+                    )
                 if checked is None:
                     failures.append(goal.function)
             if checked:
@@ -49,7 +52,7 @@ async def write_tasks(
                 bar.update()
 
     with progress("Writing", unit="tasks", total=most) as bar:
-        await together(settings.operate.episodes, work)
+        await together(browser.at_once, work)
         bar.total = bar.n
     return [tasks[number] for number in sorted(tasks)][:most]
 
@@ -72,7 +75,7 @@ def retarget(
     return found
 
 
-async def _rehearsed(task: Task, goal: Goal, browser: Browser, site_map: SiteMap) -> Task | None:
+async def _rehearsed(task: Task, goal: Goal, browser: AnyBrowser, site_map: SiteMap) -> Task | None:
     rehearsal = await rehearse(browser, site_map, goal.place, goal.moves)
     if rehearsal is None:
         return None

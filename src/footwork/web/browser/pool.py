@@ -56,6 +56,7 @@ class Browser:
         self.secrets = Secrets()
         commands = settings.isolation
         self.isolates = bool(isolate and allow_writes and (commands.start or commands.reset))
+        self.at_once = settings.operate.episodes  # For a stage to run.
         self.logins = Logins(settings, self.folder)
         self._site_logins: dict[str, Login | None] = {}
         self._isolation: Isolation | None = None

@@ -23,6 +23,7 @@ from footwork.web.browser.screenshots import take_screenshot
 from footwork.web.browser.tab import Reply
 from footwork.web.browser.tabs import Tabs, message_of
 from footwork.web.browser.view import Part, View, beyond, split_into_parts, what_changed
+from footwork.web.urls import address_on
 
 Screenshot = bool | Literal["plain", "marked"]
 _FRAME_SHARE = 0.06  # Of the budget, for each of the feedback, the address and what lies beyond.
@@ -65,6 +66,18 @@ class Session:
     def writes(self) -> list[Request]:
         """The requests that were let through and may have changed the site."""
         return self.traffic.writes
+
+    @property
+    def origin(self) -> str:
+        return self.traffic.rules.origin
+
+    @property
+    def has_dialog(self) -> bool:
+        return self.tabs.dialog is not None
+
+    @property
+    def tab_count(self) -> int:
+        return len(self.tabs.all)
 
     async def site_is_down(self) -> bool:
         """Whether a page failed to load because nothing answers at the site's address."""
@@ -149,9 +162,7 @@ class Session:
         raise OutageError("The browser could not read the page.")
 
     def address(self, url: str) -> str:
-        """An address as it is shown: a path, if it is on the site's own origin."""
-        origin = self.traffic.rules.origin
-        return url.removeprefix(origin) if url.startswith(origin + "/") else url
+        return address_on(self.origin, url)
 
     async def _take(self, action: actions.Action) -> str:
         self.action = action
