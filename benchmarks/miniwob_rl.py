@@ -1,6 +1,6 @@
 """What RL adds in the browser, after fine-tuning on a few scripted MiniWoB++ episodes.
 
-    python benchmarks/miniwob_rl.py [--minutes 10] [--seed 1] [--shuffled]
+    python benchmarks/miniwob_rl.py [--steps 10] [--seed 1] [--shuffled]
 
 Lessons, RL tasks, dev tasks and test tasks each have seeds of their own.
 """
@@ -8,6 +8,7 @@ Lessons, RL tasks, dev tasks and test tasks each have seeds of their own.
 import argparse
 import asyncio
 import tempfile
+import time
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -30,8 +31,8 @@ from footwork.train.rl import train_rl
 from footwork.train.sft import train_sft
 
 TYPES = ("click-button", "click-link", "enter-text", "choose-list")
-SEEDS = {"lessons": range(4), "train": range(100, 200), "dev": range(200, 208)}
-SEEDS["test"] = range(300, 325)
+SEEDS = {"lessons": range(4), "train": range(100, 200), "dev": range(200, 206)}
+SEEDS["test"] = range(300, 320)
 AGENT = AgentSettings(max_steps=4, max_turn_tokens=64)
 AT_ONCE = 8
 
@@ -74,7 +75,7 @@ def main(options, folder):
     start = Job(
         student=CPU_STUDENT,
         output=folder / "sft",
-        settings=TrainSettings(),
+        settings=TrainSettings(pass_tokens=1152),
         agent=AGENT,
         prompts=Prompts(folder),
         seed=options.seed,
@@ -82,17 +83,17 @@ def main(options, folder):
     print(train_sft(start, lessons, TOOLS).describe())
     before = asyncio.run(passed(start, tasks["test"]))
     print(f"Before: {before}/{len(tasks['test'])}", flush=True)
-    job = replace(
-        start, student=str(start.output), output=folder / "rl", seconds=60 * options.minutes
-    )
-    summary = train_rl(job, RlSettings(), tasks["train"], tasks["dev"], world)
+    job = replace(start, student=str(start.output), output=folder / "rl")
+    settings, began = RlSettings(steps=options.steps, groups=2), time.process_time()
+    summary = train_rl(job, settings, tasks["train"], tasks["dev"], world)
+    print(f"RL took {(time.process_time() - began) / 60:.0f} core-minutes.")
     after = asyncio.run(passed(job, tasks["test"])) if summary.saved else before
     print(f"{summary.describe()}\nAfter: {after}/{len(tasks['test'])}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--shuffled", action="store_true", help="Deal a group's rewards at random.")
     arguments = parser.parse_args()

@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 from footwork.evaluate.exams import Exam
-from footwork.pipeline.data import current_tasks, demonstrate
+from footwork.pipeline.data import current_tasks, demonstrate, demonstrated
 from footwork.pipeline.evaluating.examiner import Examiner
 from footwork.pipeline.reinforcing import research_world
 from footwork.pipeline.student import find_student, folder_files
@@ -28,8 +28,8 @@ from footwork.train.rl import train_rl
 
 
 def solved(workspace, split):
-    results = demonstrate(workspace, current_tasks(workspace, split))
-    return [result for result in results if result.passed]
+    demonstrate(workspace, current_tasks(workspace, split))
+    return [result for result in demonstrated(workspace, split) if result.passed]
 
 
 def success(workspace, student, model, tests):

@@ -63,7 +63,7 @@ def test_questions_with_no_survivor_are_the_rl_pool(workspace):
     funnel, _ = collect(workspace, PumpTeacher(solve=fails_counts))
     with open_workspace(workspace) as opened:
         counts = [task for task in current_tasks(opened, "train") if task.kind == "count"]
-        assert rl_pool(opened) == counts != []
+        assert list(rl_pool(opened)) == counts != []
         assert sum(result.passed for result in demonstrated(opened, "train")) == 8 - len(counts)
     assert funnel.rl_pool == len(counts)
     assert funnel.rejected["validity"]["malformed"] >= 5 * len(counts)

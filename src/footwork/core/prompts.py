@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -16,9 +17,11 @@ class Prompts:
     """Renders `NAME.j2`. A variable that a template names but is not given is an error."""
 
     def __init__(self, overrides: Path | None = None) -> None:
-        self._loader = jinja2.FileSystemLoader([overrides, _PACKAGED] if overrides else _PACKAGED)
-        self._templates = jinja2.sandbox.SandboxedEnvironment(
-            loader=self._loader,
+        files = jinja2.FileSystemLoader([overrides, _PACKAGED] if overrides else _PACKAGED)
+        # Read once, so that an edit in the middle of a run cannot part a prompt from its digest.
+        self._read = cache(lambda name: files.get_source(self._templates, name)[0])
+        self._templates: jinja2.Environment = jinja2.sandbox.SandboxedEnvironment(
+            loader=jinja2.FunctionLoader(self._read),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -28,7 +31,7 @@ class Prompts:
     def source(self, name: str) -> str:
         """The text of the template that is in force."""
         with _blaming(name):
-            return self._loader.get_source(self._templates, f"{name}.j2")[0]
+            return self._read(f"{name}.j2")
 
     def render(self, name: str, /, **variables: object) -> str:
         with _blaming(name):

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from pydantic import Field
 
-from footwork.core.records import Record, Rejection, Split, Stage, Trajectory
+from footwork.core.records import Record, Split, Stage, Trajectory
 from footwork.curate.filter import Fate
 
 
@@ -66,25 +66,21 @@ class Funnel(Record):
 def with_fates(questions: Funnel, tried: Iterable[tuple[Split, Sequence[Fate | None]]]) -> Funnel:
     """The funnel of the questions, carried on through the fates of each one's trajectories."""
     attempted = sampled = unjudged = pool = 0
-    rejections: list[Rejection] = []
+    rejections: dict[Stage, Counter[str]] = {stage: Counter() for stage in get_args(Stage)}
     for split, fates in tried:
         attempted, sampled = attempted + bool(fates), sampled + len(fates)
         for fate in fates:
             if fate is None:
                 unjudged += 1
             elif fate.rejection:
-                rejections.append(fate.rejection)
+                rejections[fate.rejection.stage][fate.rejection.reason] += 1
         pool += in_rl_pool(split, fates)
-    rejected = {
-        stage: dict(Counter(r.reason for r in rejections if r.stage == stage).most_common())
-        for stage in ("validity", "correctness", "quality")
-    }
     counts = {
         "attempted": attempted,
         "sampled": sampled,
-        "rejected": {stage: reasons for stage, reasons in rejected.items() if reasons},
+        "rejected": {stage: dict(each.most_common()) for stage, each in rejections.items() if each},
         "unjudged": unjudged,
-        "kept": sampled - unjudged - len(rejections),
+        "kept": sampled - unjudged - sum(each.total() for each in rejections.values()),
         "rl_pool": pool,
     }
     return questions.model_copy(update=counts)

@@ -214,11 +214,10 @@ def collect(
             screenshots = bool(student and sees_images(student))
             if teaching:
                 return taught.collect(teaching, screenshots)
-            return data.summarise(demonstrate(opened, screenshots))
+            return demonstrate(opened, screenshots)
         if teaching:
             return curation.collect(teaching)
-        wanted = data.current_tasks(opened, "dev") + data.current_tasks(opened, "train")
-        return data.summarise(data.demonstrate(opened, wanted))
+        return data.demonstrate(opened, data.current_tasks(opened, "dev", "train"))
 
 
 def curate_trajectories(

@@ -1,6 +1,6 @@
 """The stored trajectories of some tasks, each with what the filter made of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
 from footwork.core.records import Record, Task, Trajectory, Verdict
 from footwork.curate.filter import Fate, incorrect, stored_fate
@@ -8,7 +8,7 @@ from footwork.curate.funnel import Attempt
 from footwork.rollout.episodes import Result
 from footwork.store.workspace import Workspace
 
-Tried = list[tuple[Task, list[Attempt]]]
+Tried = Iterator[tuple[Task, list[Attempt]]]
 
 
 class _Curation(Record):
@@ -29,9 +29,8 @@ def fate_by_check(verdict: Verdict, gave_up: bool) -> Fate:
     return Fate(rejection=None if verdict.passed else incorrect(gave_up, verdict.reason))
 
 
-def read_attempts(workspace: Workspace, run: str | None, tasks: Sequence[Task]) -> Tried:
+def read_attempts(workspace: Workspace, run: str | None, tasks: Iterable[Task]) -> Tried:
     """Where no filter has looked, a trajectory's own check decides."""
-    stored = workspace.trajectories.by_task(run) if run else {}
     curation = curation_of(workspace, run)
 
     def attempt(trajectory: Trajectory, verdict: Verdict | None) -> Attempt:
@@ -40,16 +39,15 @@ def read_attempts(workspace: Workspace, run: str | None, tasks: Sequence[Task]) 
             fate = fate_by_check(verdict, trajectory.outcome.gave_up)
         return Attempt(trajectory, fate)
 
-    return [(task, [attempt(*each) for each in stored.get(task.id, ())]) for task in tasks]
+    for task in tasks:
+        yield task, [attempt(*each) for each in workspace.trajectories.attempts(run or "", task.id)]
 
 
-def best_results(tried: Tried) -> list[Result]:
+def best_results(tried: Tried) -> Iterator[Result]:
     """For each task that was tried, its first survivor, or else its last try."""
-    results = []
     for task, attempts in tried:
         if attempts:
             best = next((attempt for attempt in attempts if attempt.kept), attempts[-1])
             reason = best.fate.rejection.reason if best.fate and best.fate.rejection else ""
             verdict = Verdict(passed=best.kept, reason=reason) if best.fate else None
-            results.append(Result(task, best.trajectory, verdict))
-    return results
+            yield Result(task, best.trajectory, verdict)

@@ -1,11 +1,14 @@
 """Trajectories from a model teacher, and the filter over any run."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from footwork.checks import judge
 from footwork.core.errors import ModelError, WorkspaceError
-from footwork.core.records import Task, Trajectory, digest
+from footwork.core.records import Task, digest
+from footwork.core.shelf import in_step
 from footwork.curate import review
 from footwork.curate.filter import Filter
 from footwork.curate.funnel import Funnel
@@ -13,11 +16,12 @@ from footwork.envs.research import summariser
 from footwork.envs.research.own_parts import tools_for
 from footwork.envs.research.site import open_site
 from footwork.models.chat import CostCapError, Teacher
-from footwork.models.chat.asking import Asker
+from footwork.models.chat.asking import Asker, NoVerdictError
 from footwork.pipeline.attempts import use_curation
 from footwork.pipeline.blocking import run_blocking
+from footwork.pipeline.changes import begin
 from footwork.pipeline.data import CollectSummary, all_questions
-from footwork.pipeline.funnel import current_attempts, read_funnel
+from footwork.pipeline.funnel import read_funnel
 from footwork.pipeline.state import read_state, update_state
 from footwork.pipeline.teaching import Teaching, require_teacher
 from footwork.store.workspace import Workspace
@@ -40,10 +44,7 @@ def collect(teaching: Teaching, share: float = 1.0) -> CollectSummary:
     splits = [all_questions(workspace, "train"), all_questions(workspace, "dev")]
     if not any(splits):
         raise WorkspaceError(f"{workspace.folder} holds no tasks; run `footwork tasks` first.")
-    # In step with each other, as the money may end at any point.
-    places = [(n / len(tasks), task) for tasks in splits for n, task in enumerate(tasks)]
-    in_step = [task for _, task in sorted(places, key=lambda place: place[0])]
-    collected = sample(teaching, in_step, share)
+    collected = sample(teaching, in_step(*splits), share)  # The money may end at any point.
     update_state(workspace, demonstrations=collected.run)
     funnel = read_funnel(workspace)
     require_survivors(teaching, funnel, capped=collected.capped)
@@ -61,6 +62,7 @@ def sample(teaching: Teaching, tasks: Sequence[Task], share: float) -> Collected
             open_site(workspace, settings.tools, teacher.reader) as site,
         ):
             run = SAMPLED + digest(site.fingerprint(), solver_identity(teaching))
+            begin(workspace, "Collection", run)
             keeps = _filter(workspace, run, teaching, teacher).keeps
             sampler = sampling.Sampler(workspace, teacher, site, run, keeps)
             return Collected(run, await sampler.sample(tasks))
@@ -96,24 +98,22 @@ def curate(workspace: Workspace, teaching: Teaching | None) -> Funnel:
         raise WorkspaceError(f"{workspace.folder} holds no trajectories; run `footwork collect`.")
     if run.startswith(SAMPLED):
         require_teacher(teaching, "Judging a model's trajectories")
-    items = [
-        (task, each.trajectory) for task, tried in current_attempts(workspace) for each in tried
-    ]
+    tasks = all_questions(workspace, "train", "dev")
+
+    async def sift(sieve: Filter, task: Task) -> None:
+        for trajectory, _ in workspace.trajectories.attempts(run, task.id):
+            with suppress(NoVerdictError):
+                await sieve.keeps(task, trajectory)
 
     async def by_rule() -> None:
         rules = _filter(workspace, run, None, None)
-        for item in items:
-            await rules.keeps(*item)
+        for task in tasks:
+            await sift(rules, task)
 
     async def with_judge(teaching: Teaching) -> None:
         async with teaching.open() as teacher:
-            judged = _filter(workspace, run, teaching, teacher)
-
-            async def review_one(item: tuple[Task, Trajectory]) -> None:
-                await judged.keeps(*item)
-
-            pool = Pool(teacher, review_one)
-            await pool.run(items, "Curating")
+            pool = Pool(teacher, partial(sift, _filter(workspace, run, teaching, teacher)))
+            await pool.run(tasks, "Curating")
             if pool.capped:
                 raise CostCapError(teaching.cut_short("Curation"))
 
@@ -128,6 +128,7 @@ def _filter(
     prompts, settings = workspace.prompts, workspace.settings.curate
     sources = [prompts.source(name) for name in (judge.PROMPT, review.PROMPT)]
     name = digest(run, settings, teaching and (teaching.identity("judge"), sources))
+    begin(workspace, "Curation", name)
     use_curation(workspace, run, name)
     asker = Asker(teacher.judge, prompts, STAGE) if teacher else None
     return Filter(name, workspace.notes, tools_for(workspace.settings.tools), settings, asker)

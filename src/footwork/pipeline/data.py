@@ -1,7 +1,8 @@
 """The stages that make data: crawl, write questions, demonstrate them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 
 from footwork.core.errors import SettingsError, WorkspaceError
 from footwork.core.parts import has_part
@@ -10,6 +11,7 @@ from footwork.core.settings.research import TaskSettings
 from footwork.envs.research.site import open_site
 from footwork.pipeline.attempts import best_results, read_attempts
 from footwork.pipeline.blocking import run_blocking
+from footwork.pipeline.changes import begin
 from footwork.pipeline.imported import Imported
 from footwork.pipeline.state import read_state, update_state, use_skill
 from footwork.rollout.episodes import Result
@@ -71,6 +73,7 @@ def write_tasks(workspace: Workspace, count: int | None = None) -> TaskSummary:
     if count is not None:
         counts = counts.model_copy(update={"train": count})
     batch = digest(workspace.pages.fingerprint(), counts, workspace.settings.seed)
+    begin(workspace, "Writing tasks", batch)
     if not workspace.tasks.count(batch):
         workspace.tasks.add_batch(batch, write_questions(workspace, counts))
     return use_batch(workspace, batch)
@@ -89,28 +92,40 @@ def use_batch(workspace: Workspace, batch: str) -> TaskSummary:
     """Make a stored batch the current tasks."""
     if read_state(workspace).tasks != batch:
         update_state(workspace, tasks=batch, demonstrations=None)
-    tasks = [task for split in SPLITS for task in current_tasks(workspace, split)]
+    splits: Counter[Split] = Counter()
+    kinds: Counter[str] = Counter()
+    clusters = set()
+    for task in current_tasks(workspace, *SPLITS):
+        splits[task.split] += 1
+        kinds[task.kind] += 1
+        clusters.add(task.cluster)
     return TaskSummary(
-        tasks=len(tasks),
+        tasks=splits.total(),
         skill=read_state(workspace).skill,
-        by_split=Counter(task.split for task in tasks),
-        by_kind=dict(Counter(task.kind for task in tasks).most_common()),
-        clusters=len({task.cluster for task in tasks}),
+        by_split=splits,
+        by_kind=dict(kinds.most_common()),
+        clusters=len(clusters),
     )
 
 
-def current_tasks(workspace: Workspace, split: Split) -> list[Task]:
+def current_tasks(workspace: Workspace, *splits: Split) -> Sequence[Task]:
+    """They are read as they are used, so only while the workspace is open."""
     batch = read_state(workspace).tasks
     if batch is None:
         raise WorkspaceError(f"{workspace.folder} holds no tasks; run `footwork tasks` first.")
-    return workspace.reviews.apply(workspace.tasks.of(batch, split))
+    rows = (row for split in splits for row in workspace.tasks.rows(batch, split))
+    return workspace.reviews.shelf(workspace.tasks, rows)
 
 
-def all_questions(workspace: Workspace, split: Split) -> list[Task]:
+def all_questions(workspace: Workspace, *splits: Split) -> Sequence[Task]:
     """The current tasks and the imported questions, which only a model teacher can solve."""
-    imported = [task for task in Imported(workspace).questions(split) if task.check]
-    own = workspace.tasks.of(read_state(workspace).tasks or "", split)
-    return workspace.reviews.apply(own + imported)
+    batch, imported = read_state(workspace).tasks or "", Imported(workspace)
+    rows = (
+        row
+        for split in splits
+        for row in chain(workspace.tasks.rows(batch, split), imported.question_rows(split))
+    )
+    return workspace.reviews.shelf(workspace.tasks, rows)
 
 
 def require_plain_tools(workspace: Workspace) -> None:
@@ -125,32 +140,40 @@ def require_plain_tools(workspace: Workspace) -> None:
 
 def demonstrate(
     workspace: Workspace,
-    tasks: list[Task],
+    tasks: Sequence[Task],
     enough: Callable[[Result], bool] = lambda _: False,
-) -> list[Result]:
+) -> CollectSummary:
     """Demonstrate tasks in order. Those that were demonstrated with these tools are not redone."""
     require_plain_tools(workspace)
     if not all(task.method == METHOD or has_part("task method", task.method) for task in tasks):
         raise SettingsError("A model wrote these questions, so one must solve them; add --teacher.")
 
-    async def play() -> list[Result]:
+    passed: Counter[bool] = Counter()
+
+    def count(result: Result) -> bool:
+        passed[result.passed] += 1
+        return enough(result)
+
+    async def play() -> None:
         async with open_site(workspace, workspace.settings.tools) as site:
             conditions = site.fingerprint(), workspace.settings.agent.max_steps
             name = digest(read_state(workspace).tasks, *conditions)
+            begin(workspace, "Collection", name)
             update_state(workspace, demonstrations=name)
-            return await demonstration_run(workspace, site, name).play(
-                tasks, "Demonstrating", enough
-            )
+            await demonstration_run(workspace, site, name).stream(tasks, "Demonstrating", count)
 
-    return run_blocking(play())
+    run_blocking(play())
+    return CollectSummary(trajectories=passed.total(), kept=passed[True])
 
 
-def demonstrated(workspace: Workspace, split: Split) -> list[Result]:
+def each_demonstrated(workspace: Workspace, split: Split) -> Iterator[Result]:
     """One result for each task that was tried. It has passed if the filter kept it."""
-    run = read_state(workspace).demonstrations
-    if run is None:
-        return []
-    return best_results(read_attempts(workspace, run, all_questions(workspace, split)))
+    if run := read_state(workspace).demonstrations:
+        yield from best_results(read_attempts(workspace, run, all_questions(workspace, split)))
+
+
+def demonstrated(workspace: Workspace, split: Split, most: int | None = None) -> list[Result]:
+    return list(islice(each_demonstrated(workspace, split), most))
 
 
 def summarise(results: list[Result]) -> CollectSummary:

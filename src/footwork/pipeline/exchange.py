@@ -8,7 +8,7 @@ from pathlib import Path
 
 from footwork.core.defaults import DEFAULT_WORKSPACE
 from footwork.core.errors import SettingsError, WorkspaceError
-from footwork.core.records import Record, Skill, Split, Task, Trajectory
+from footwork.core.records import Record, Skill, Split, Task, Trajectory, digest
 from footwork.formats import chat, verl, webdancer
 from footwork.formats.destination import Destination
 from footwork.formats.steps import Screenshots, StepRows
@@ -18,6 +18,7 @@ from footwork.pipeline.funnel import read_funnel, rl_pool
 from footwork.pipeline.imported import Imported
 from footwork.pipeline.state import read_state
 from footwork.pipeline.student import untrained
+from footwork.rollout.episodes import Result
 from footwork.store.workspace import Workspace, open_workspace
 
 _FORMATS = {  # The first is the default.
@@ -44,12 +45,14 @@ class _Layout:
     images: bool
 
     @classmethod
-    def of(cls, items: list[_Item]) -> _Layout:
-        steps = [step for _, trajectory in items if trajectory for step in trajectory.steps]
-        skill = items[0][0].skill if items else "research"
-        images = any(step.observation.image for step in steps)
-        by_step = skill == "operate" or images or not all(step.supervised for step in steps)
-        return cls(skill, by_step, images)
+    def of(cls, items: Iterable[_Item]) -> _Layout:
+        operates = images = masks = False
+        for task, trajectory in items:
+            operates |= task.skill == "operate"
+            for step in trajectory.steps if trajectory else ():
+                images |= bool(step.observation.image)
+                masks |= not step.supervised
+        return cls("operate" if operates else "research", operates or images or masks, images)
 
 
 class ExportSummary(Record):
@@ -154,15 +157,14 @@ def _path(output: str | Path, name: str) -> Path:
 
 def _lessons(workspace: Workspace, split: Split) -> tuple[_Layout, Iterator[_Item]]:
     """Imported trajectories are whole research in text, so the workspace's own set the layout."""
-    own: list[_Item] = [
-        (result.task, result.trajectory)
-        for result in data.demonstrated(workspace, split)
-        if result.passed
-    ]
-    layout = _Layout.of(own)
+    layout = _Layout.of(_kept(data.each_demonstrated(workspace, split)))
     wanted = split == "train" and layout.skill == "research"
     imported = Imported(workspace).lessons() if wanted else ()
-    return layout, chain(own, ((r.task, r.trajectory) for r in imported if r.passed))
+    return layout, _kept(chain(data.each_demonstrated(workspace, split), imported))
+
+
+def _kept(results: Iterable[Result]) -> Iterator[_Item]:
+    return ((result.task, result.trajectory) for result in results if result.passed)
 
 
 def _items(workspace: Workspace, what: str, split: Split) -> tuple[_Layout, Iterator[_Item]]:
@@ -176,13 +178,16 @@ def _items(workspace: Workspace, what: str, split: Split) -> tuple[_Layout, Iter
 
 
 def _pool(workspace: Workspace, split: Split) -> Iterator[Task]:
-    pool = {task.id: task for task in rl_pool(workspace) + Imported(workspace).questions("train")}
-    learnt = {task.instruction for task, _ in _lessons(workspace, "train")[1]}
-    return (
-        task
-        for task in pool.values()
-        if task.split == split and task.check and task.instruction not in learnt
-    )
+    imported = workspace.reviews.shelf(workspace.tasks, Imported(workspace).question_rows("train"))
+    taken = {digest(task.instruction) for task, _ in _lessons(workspace, "train")[1]}
+    for task in chain(rl_pool(workspace), imported):
+        if (
+            task.split == split
+            and task.check
+            and taken.isdisjoint([digest(task.instruction), task.id])
+        ):
+            taken.add(task.id)
+            yield task
 
 
 def _counted(items: Iterable[_Item], contents: Contents) -> Iterator[_Item]:

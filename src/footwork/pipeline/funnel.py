@@ -1,5 +1,7 @@
 """The funnel and the RL pool of a workspace's current data, whichever teacher made it."""
 
+from collections.abc import Iterator
+
 from footwork.core.records import Task
 from footwork.curate.funnel import Funnel, in_rl_pool, with_fates
 from footwork.pipeline.attempts import Tried, read_attempts
@@ -24,12 +26,12 @@ def question_funnel(workspace: Workspace) -> Funnel:
     return workspace.notes.get(f"funnel {batch}", Funnel) or Funnel(written=count, questions=count)
 
 
-def rl_pool(workspace: Workspace) -> list[Task]:
+def rl_pool(workspace: Workspace) -> Iterator[Task]:
     """The training questions of which no trajectory survived."""
     tried = current_attempts(workspace)
-    return [task for task, each in tried if in_rl_pool(task.split, [a.fate for a in each])]
+    return (task for task, each in tried if in_rl_pool(task.split, [a.fate for a in each]))
 
 
 def current_attempts(workspace: Workspace) -> Tried:
-    tasks = all_questions(workspace, "train") + all_questions(workspace, "dev")
+    tasks = all_questions(workspace, "train", "dev")
     return read_attempts(workspace, read_state(workspace).demonstrations, tasks)

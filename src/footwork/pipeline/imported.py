@@ -1,10 +1,13 @@
 """Imported tasks and trajectories in a workspace. Later stages take them from here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 
 from pydantic import Field
 
 from footwork.core.records import Record, Split, Task, Verdict
+from footwork.core.shelf import Shelf
 from footwork.formats.examples import Example
 from footwork.pipeline.state import read_state
 from footwork.rollout.episodes import Result
@@ -12,6 +15,7 @@ from footwork.store.workspace import Workspace
 
 _QUESTIONS = "imported questions"  # A batch.
 _DEMONSTRATED = "imported tasks of trajectories"  # A batch.
+_HELD_OUT: tuple[Split, ...] = ("dev", "test")
 _RUN = "imported trajectories"
 _SOURCES = "imported files"
 _VALID = Verdict(passed=True, reason="imported in a valid form; its answer was not judged")
@@ -41,24 +45,22 @@ class Imported:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._known: set[str] | None = None
 
     def add(self, example: Example) -> bool:
         """Whether it is new. What makes it known is written last, so a kill loses nothing."""
         workspace, task, trajectory = self._workspace, example.task, example.trajectory
-        if self._known is None:
-            splits: tuple[Split, ...] = ("train", "dev", "test")
-            self._known = {t.id for split in splits for t in workspace.tasks.of(_QUESTIONS, split)}
-            self._known |= {t.id for t, _ in workspace.trajectories.of(_RUN)}
         key = (trajectory or task).id
-        if key in self._known:
+        if (
+            workspace.trajectories.get(_RUN, key)
+            if trajectory
+            else workspace.tasks.get(_QUESTIONS, key)
+        ):
             return False
         if example.original:
             workspace.notes.put(f"imported row {key}", _Original(text=example.original))
         workspace.tasks.add_batch(_DEMONSTRATED if trajectory else _QUESTIONS, [task])
         if trajectory:
             workspace.trajectories.add(_RUN, trajectory, _VALID)
-        self._known.add(key)
         return True
 
     def add_source(self, source: Source) -> None:
@@ -76,33 +78,35 @@ class Imported:
         found = self._workspace.notes.get(f"imported row {key}", _Original)
         return found.text if found else None
 
-    def questions(self, split: Split) -> list[Task]:
-        """Those that came without a trajectory."""
-        return self._unspoilt(_QUESTIONS, split)
+    def question_rows(self, split: Split) -> Iterator[tuple[int, str]]:
+        """The row and id of each that came without a trajectory, and has an answer."""
+        stored = self._workspace.tasks
+        return ((row, id) for row, id in self._unspoilt(_QUESTIONS, split) if stored.at(row).check)
 
-    def demonstrated(self) -> list[Task]:
+    def demonstrated(self) -> Sequence[Task]:
         """Those that came with one."""
-        return self._unspoilt(_DEMONSTRATED, "train")
+        rows = [row for row, _ in self._unspoilt(_DEMONSTRATED, "train")]
+        return Shelf(rows, self._workspace.tasks.at)
 
     def lessons(self) -> Iterator[Result]:
         """The trajectories, all of which are valid and for training."""
-        tasks = {task.id: task for task in self.demonstrated()}
+        rows = {id: row for row, id in self._unspoilt(_DEMONSTRATED, "train")}
         for trajectory, verdict in self._workspace.trajectories.of(_RUN):
-            if task := tasks.get(trajectory.task_id):
-                yield Result(task, trajectory, verdict)
+            if row := rows.get(trajectory.task_id):
+                yield Result(self._workspace.tasks.at(row), trajectory, verdict)
 
-    def _unspoilt(self, batch: str, split: Split) -> list[Task]:
+    def _unspoilt(self, batch: str, split: Split) -> Iterator[tuple[int, str]]:
         """No question that the workspace holds out is trained on, whatever file brought it."""
         stored = self._workspace.tasks
-        if split != "train":
-            return stored.of(batch, split)
+        sources = (_QUESTIONS, read_state(self._workspace).tasks or "") if split == "train" else ()
         held_out = {
-            _wording(task)
-            for source in (_QUESTIONS, read_state(self._workspace).tasks or "")
-            for task in stored.of(source, "dev") + stored.of(source, "test")
+            _wording(instruction)
+            for source in sources
+            for *_, instruction in chain(*map(partial(stored.instructions, source), _HELD_OUT))
         }
-        return [task for task in stored.of(batch, split) if _wording(task) not in held_out]
+        found = stored.instructions(batch, split)
+        return ((row, id) for row, id, words in found if _wording(words) not in held_out)
 
 
-def _wording(task: Task) -> str:
-    return " ".join(task.instruction.casefold().split())
+def _wording(instruction: str) -> str:
+    return " ".join(instruction.casefold().split())

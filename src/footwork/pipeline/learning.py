@@ -10,6 +10,7 @@ from footwork.envs.research.languages import is_english
 from footwork.models.chat import read_spending
 from footwork.pipeline import curation
 from footwork.pipeline.budget import Budget, Sizer, control_tests_for, tests_for
+from footwork.pipeline.changes import begin
 from footwork.pipeline.data import (
     CollectSummary,
     TaskSummary,
@@ -27,7 +28,7 @@ from footwork.pipeline.funnel import read_funnel
 from footwork.pipeline.preview import COLLECTION_SHARE, QUESTION_SHARE, Preview, preview
 from footwork.pipeline.reinforcing import reinforce_in_spare_time
 from footwork.pipeline.report import Report, save_report
-from footwork.pipeline.state import read_state
+from footwork.pipeline.state import read_state, use_skill
 from footwork.pipeline.student import find_student
 from footwork.pipeline.training import choose_student, prepare_course, train_student
 from footwork.pipeline.writing import Commission
@@ -35,6 +36,7 @@ from footwork.rollout.episodes import Result
 from footwork.store.workspace import Workspace
 from footwork.web.crawl import CrawlSummary
 
+_CRAWLED = "crawl of learn"
 _DEV_PER_TEST = 0.15
 _NOT_ENGLISH = (
     "This site is not in English, which is all that the built-in teacher writes and the default "
@@ -43,10 +45,16 @@ _NOT_ENGLISH = (
 )
 
 
-class _Progress(Record):
-    """An unfinished `learn`. It is not crawled again, or a lively site would never resume."""
+class _Crawled(Record):
+    """An unfinished run does not crawl again, or on a lively site it would never resume."""
 
-    crawl: CrawlSummary | None = None
+    work: str = ""
+    summary: CrawlSummary | None = None
+
+
+class _Progress(Record):
+    """An unfinished `learn`."""
+
     seconds: float = 0
     teacher_seconds: float = 0
 
@@ -82,20 +90,20 @@ def learn_site(
 ) -> Report:
     """With a commission, a model is the teacher, and its time is not counted in `minutes`."""
     teaching = commission.teaching if commission else None
-    progress_note = f"learn {digest(source, minutes, student, workspace.settings)}"
+    progress_note = f"learn {digest(source, minutes, student, workspace.settings.of_the_work)}"
     progress = workspace.notes.get(progress_note, _Progress) or _Progress()
     budget = Budget(minutes, progress.seconds)
     seeds = commission.pairs if commission else ()
     exams = [own_questions(workspace, task_file, seeds)] if task_file else []
     base = choose_student(workspace, student)
-    crawl = progress.crawl or crawl_site(workspace, source)
+    crawl = _crawl_once(workspace, source)
     notice = None if (student and commission) or is_english(workspace.pages) else _NOT_ENGLISH
     if notice:
         announce(notice)
     teacher_seconds = progress.teacher_seconds
 
     def keep_place() -> None:
-        place = _Progress(crawl=crawl, seconds=budget.spent, teacher_seconds=teacher_seconds)
+        place = _Progress(seconds=budget.spent, teacher_seconds=teacher_seconds)
         workspace.notes.put(progress_note, place)
 
     own_tests = sum(len(exam.tasks) for exam in exams)
@@ -144,7 +152,22 @@ def learn_site(
     )
     save_report(report, workspace.folder)
     workspace.notes.put(progress_note, _Progress())
+    workspace.notes.put(_CRAWLED, _Crawled())
     return report
+
+
+def _crawl_once(workspace: Workspace, source: str) -> CrawlSummary:
+    work = digest(source, workspace.settings.crawl, workspace.settings.login)
+    last = workspace.notes.get(_CRAWLED, _Crawled) or _Crawled()
+    if last.summary:
+        begin(workspace, "Crawling", work)
+    if last.summary and last.work == work:
+        use_skill(workspace, "research")
+        return last.summary
+    summary = crawl_site(workspace, source)
+    workspace.notes.put(_CRAWLED, _Crawled(work=work, summary=summary))
+    begin(workspace, "Crawling", work, silently=True)
+    return summary
 
 
 def _from_builtin(
@@ -160,15 +183,15 @@ def _from_builtin(
     tasks = write_tasks(workspace)
     keep_place()
     dev_tasks = current_tasks(workspace, "dev")[: int(tests_for(minutes) * _DEV_PER_TEST)]
-    dev = demonstrate(workspace, dev_tasks)
+    dev = demonstrated(workspace, "dev", demonstrate(workspace, dev_tasks).trajectories)
     note = _plan_note(workspace, base, minutes)
     plan = workspace.notes.get(note, _Plan)
     if plan is None:
         sizer = _sizer(workspace, base, budget, minutes, own_tests)
         shown = demonstrate(workspace, current_tasks(workspace, "train"), sizer.enough)
-        plan = _Plan(lessons=len(shown), testing_seconds=sizer.testing_seconds())
+        plan = _Plan(lessons=shown.trajectories, testing_seconds=sizer.testing_seconds())
         workspace.notes.put(note, plan)
-    lessons = demonstrated(workspace, "train")[: plan.lessons]
+    lessons = demonstrated(workspace, "train", plan.lessons)
     return _Material(tasks, summarise(lessons), lessons, dev, note, plan)
 
 

@@ -80,7 +80,7 @@ def preview(whole: Commission) -> Preview:
     questions = replace(whole, wanted=wanted).draft(QUESTION_SHARE)
     lessons = [task for task in questions.tasks if task.split == "train"]
     collected = curation.sample(teaching, lessons, COLLECTION_SHARE)
-    tried = read_attempts(teaching.workspace, collected.run, lessons)
+    tried = list(read_attempts(teaching.workspace, collected.run, lessons))
     funnel = with_fates(questions.funnel, ((t.split, [a.fate for a in each]) for t, each in tried))
     curation.require_survivors(teaching, funnel, capped=collected.capped)
     by_kind: dict[str, Sample] = {}

@@ -11,7 +11,7 @@ from footwork.envs.research.environment import ResearchEnvironment
 from footwork.envs.research.site import needs_reader, open_site
 from footwork.models.chat.asking import Asker
 from footwork.models.loading import best_device
-from footwork.pipeline.data import all_questions, demonstrated
+from footwork.pipeline.data import all_questions, each_demonstrated
 from footwork.pipeline.student import Student, find_student
 from footwork.pipeline.teaching import Teaching
 from footwork.pipeline.training import train_once
@@ -73,11 +73,11 @@ def reinforce_in_spare_time(
 
 def _tasks(workspace: Workspace, operates: bool, *, judged: bool) -> tuple[list[Task], list[Task]]:
     """Training and dev tasks. Those that fine-tuning had no trajectory of, if there are enough."""
-    taught = [r.task for r in demonstrated(workspace, "train") if r.passed]
+    taught = [r.task for r in each_demonstrated(workspace, "train") if r.passed]
     if operates:  # A check is trusted once a demonstration has passed it.
-        tasks, dev = taught, [r.task for r in demonstrated(workspace, "dev") if r.passed]
+        tasks, dev = taught, [r.task for r in each_demonstrated(workspace, "dev") if r.passed]
     else:
-        tasks, dev = all_questions(workspace, "train"), all_questions(workspace, "dev")
+        tasks, dev = [*all_questions(workspace, "train")], [*all_questions(workspace, "dev")]
         seen = {task.id for task in taught}
         untaught = [task for task in tasks if task.id not in seen]
         tasks = untaught if len(untaught) >= _ENOUGH_UNTAUGHT else tasks

@@ -9,6 +9,7 @@ from footwork.core.progress import is_leader
 from footwork.core.records import Trajectory, digest
 from footwork.models.hub import weight_stamps
 from footwork.models.loading import check_student, default_student, sees_images
+from footwork.pipeline.changes import begin
 from footwork.pipeline.limits import fit_limits
 from footwork.pipeline.pairs import preference_pairs
 from footwork.pipeline.state import read_state, update_state
@@ -120,6 +121,7 @@ def train_once[S: (TrainSummary, RlSummary)](
     settings, files = workspace.settings, folder_files(student)
     recipe = settings.train.model_dump(exclude={"student", "pass_tokens"}), settings.seed, seconds
     folder = f"models/{stage}-{digest(weight_stamps(student.model), files, data, recipe)[:8]}"
+    begin(workspace, f"Training ({stage})", folder)
     output, summary = workspace.folder / folder, workspace.notes.get(folder, kind)
     if summary is None or (summary.saved and not output.is_dir()):
         summary = train(

@@ -11,6 +11,7 @@ from footwork.core.settings.synthesis import Method, SynthSettings
 from footwork.curate.funnel import Funnel
 from footwork.models.chat import CostCapError
 from footwork.pipeline.blocking import run_blocking
+from footwork.pipeline.changes import begin
 from footwork.pipeline.data import TaskSummary, use_batch
 from footwork.pipeline.funnel import store_question_funnel
 from footwork.pipeline.seeds import read_seeds, remember_seeds
@@ -23,7 +24,7 @@ _COUNTS: dict[Split, int] = {"train": 400, "dev": 20, "test": 100}
 
 
 class Questions(NamedTuple):
-    tasks: list[Task]
+    tasks: Sequence[Task]
     funnel: Funnel
     capped: bool
 
@@ -57,7 +58,7 @@ class Commission:
         workspace, questions = self.teaching.workspace, self.draft(share)
         for split in needed:
             self._require(questions, split)
-        batch = digest(*(task.model_dump_json() for task in questions.tasks))
+        batch = digest(*(digest(task.model_dump_json()) for task in questions.tasks))
         workspace.tasks.add_batch(batch, questions.tasks)
         store_question_funnel(workspace, batch, questions.funnel)
         notice = self.teaching.cut_short("Question writing") if questions.capped else ""
@@ -86,6 +87,7 @@ class Commission:
             *(pair.id for pair in self.pairs),
             *map(workspace.prompts.source, PROMPTS),
         )
+        begin(workspace, "Writing tasks", plan)
         async with self.teaching.open(share, [STAGE]) as teacher:
             return await draft_questions(
                 workspace,

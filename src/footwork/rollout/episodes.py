@@ -74,24 +74,39 @@ class Run:
         enough: Callable[[Result], bool] = lambda _: False,
     ) -> list[Result]:
         """Results in the order of the tasks. No episode starts once `enough` has said yes."""
-        results = {result.task.id: result for result in stored(self.store, self.name, tasks)}
-        stopped = any([enough(result) for result in results.values()])  # noqa: C419 (it counts)
-        waiting = iter([task for task in tasks if task.id not in results])
-        clock = _SharedClock()
+        results: dict[str, Result] = {}
+
+        def keep(result: Result) -> bool:
+            results[result.task.id] = result
+            return enough(result)
+
+        await self.stream(tasks, label, keep)
+        return [results[task.id] for task in tasks if task.id in results]
+
+    async def stream(
+        self, tasks: Sequence[Task], label: str, enough: Callable[[Result], bool]
+    ) -> None:
+        """The same, but results are only shown to `enough`, those that were stored first."""
+        stopped, places = False, []
+        for at, task in enumerate(tasks):
+            if stored := self.store.attempts(self.name, task.id):
+                stopped |= enough(Result(task, *stored[-1]))
+            else:
+                places.append(at)
+        waiting, clock = map(tasks.__getitem__, places), _SharedClock()
 
         async def work() -> None:
             nonlocal stopped
             while not stopped and (task := next(waiting, None)):
                 with clock.shared() as now:
-                    results[task.id] = await self._play_one(task, now)
-                stopped |= enough(results[task.id])
+                    result = await self._play_one(task, now)
+                stopped |= enough(result)
                 bar.update()
                 await asyncio.sleep(0)  # A policy that never waits would shut out Ctrl-C.
 
-        with progress(label, unit="tasks", total=len(tasks), done=len(results)) as bar:
+        with progress(label, unit="tasks", total=len(tasks), done=len(tasks) - len(places)) as bar:
             await together(self.concurrency, work)
             bar.total = bar.n
-        return [results[task.id] for task in tasks if task.id in results]
 
     async def _play_one(self, task: Task, clock: Callable[[], float]) -> Result:
         for _ in range(OUTAGE_ATTEMPTS):
@@ -117,9 +132,3 @@ class Run:
 
 def verdict_on(task: Task, trajectory: Trajectory) -> Verdict | None:
     return check_outcome(task.check, trajectory.outcome) if task.check else None
-
-
-def stored(store: Trajectories, run: str, tasks: Sequence[Task]) -> list[Result]:
-    """The results that a run already has for these tasks, in their order."""
-    found = {trajectory.task_id: (trajectory, verdict) for trajectory, verdict in store.of(run)}
-    return [Result(task, *found[task.id]) for task in tasks if task.id in found]

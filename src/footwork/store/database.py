@@ -42,5 +42,5 @@ def copy_pages(source: Path, target: Path) -> None:
         # FTS5's own tables, which spares indexing everything again.
         parts = [f"passages_{part}" for part in ("data", "idx", "content", "docsize")]
         with copy:
-            for table in ("pages", *parts):
+            for table in ("pages", "postings", *parts):
                 copy.execute(f"INSERT OR REPLACE INTO main.{table} SELECT * FROM source.{table}")

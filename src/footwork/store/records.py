@@ -2,11 +2,14 @@
 
 import json
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from footwork.core.records import Record, Split, Task, Trajectory, Verdict
+
+_SPOOL_BYTES = 1 << 24
+_OF_A_TASK = "run = ? AND json_extract(record, '$.task_id') = ?"  # As the index has it.
 
 
 class Tasks:
@@ -16,15 +19,40 @@ class Tasks:
         self._database = database
 
     def add_batch(self, batch: str, tasks: Iterable[Task]) -> None:
-        rows = ((batch, task.id, task.split, task.model_dump_json()) for task in tasks)
-        with self._database:
-            self._database.executemany("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?)", rows)
+        """They may be slow to come, so they wait in a file while others may write."""
+        with SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="\n") as spool:
+            for task in tasks:
+                spool.write(f"{task.model_dump_json()}\n")
+            spool.seek(0)
+            with self._database:
+                self._database.executemany(
+                    "INSERT OR IGNORE INTO tasks "
+                    "VALUES (?1, json_extract(?2, '$.id'), json_extract(?2, '$.split'), ?2)",
+                    ((batch, line[:-1]) for line in spool),
+                )
+
+    def rows(self, batch: str, split: Split) -> Iterator[tuple[int, str]]:
+        """The row and the id of each, in order."""
+        query = "SELECT rowid, id FROM tasks WHERE batch = ? AND split = ? ORDER BY rowid"
+        return self._database.execute(query, (batch, split))
 
     def of(self, batch: str, split: Split) -> list[Task]:
         rows = self._database.execute(
             "SELECT record FROM tasks WHERE batch = ? AND split = ? ORDER BY rowid", (batch, split)
         )
         return [Task.model_validate_json(record) for (record,) in rows]
+
+    def instructions(self, batch: str, split: Split) -> Iterator[tuple[int, str, str]]:
+        """The row, id and instruction of each, in order."""
+        query = """
+            SELECT rowid, id, json_extract(record, '$.instruction') FROM tasks
+            WHERE batch = ? AND split = ? ORDER BY rowid"""
+        return self._database.execute(query, (batch, split))
+
+    def get(self, batch: str, id: str) -> Task | None:
+        query = "SELECT record FROM tasks WHERE batch = ? AND id = ?"
+        row = self._database.execute(query, (batch, id)).fetchone()
+        return Task.model_validate_json(row[0]) if row else None
 
     def at(self, row: int) -> Task:
         found = self._database.execute("SELECT record FROM tasks WHERE rowid = ?", (row,))
@@ -68,21 +96,23 @@ class Trajectories:
             self._database.executemany("INSERT INTO trajectories VALUES (?, ?, ?, ?)", rows)
 
     def of(self, run: str) -> Iterator[tuple[Trajectory, Verdict | None]]:
-        rows = self._database.execute(
-            "SELECT record, verdict FROM trajectories WHERE run = ? ORDER BY rowid", (run,)
-        )
-        for record, verdict in rows:
+        return self._read("run = ?", run)
+
+    def attempts(self, run: str, task_id: str) -> list[tuple[Trajectory, Verdict | None]]:
+        """A task's trajectories, in order."""
+        return list(self._read(_OF_A_TASK, run, task_id))
+
+    def has_attempt(self, run: str, task_id: str) -> bool:
+        query = f"SELECT 1 FROM trajectories WHERE {_OF_A_TASK}"
+        return bool(self._database.execute(query, (run, task_id)).fetchone())
+
+    def _read(self, where: str, *values: str) -> Iterator[tuple[Trajectory, Verdict | None]]:
+        query = f"SELECT record, verdict FROM trajectories WHERE {where} ORDER BY rowid"
+        for record, verdict in self._database.execute(query, values):
             yield (
                 Trajectory.model_validate_json(record),
                 Verdict.model_validate_json(verdict) if verdict else None,
             )
-
-    def by_task(self, run: str) -> dict[str, list[tuple[Trajectory, Verdict | None]]]:
-        """Each task's attempts, in order."""
-        attempts = defaultdict(list)
-        for trajectory, verdict in self.of(run):
-            attempts[trajectory.task_id].append((trajectory, verdict))
-        return dict(attempts)
 
     def get(self, run: str, id: str) -> Trajectory | None:
         query = "SELECT record FROM trajectories WHERE run = ? AND id = ?"

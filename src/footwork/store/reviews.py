@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from footwork.core.records import Record, Revision, Task, digest
-from footwork.store.records import Notes
+from footwork.core.shelf import Shelf
+from footwork.store.records import Notes, Tasks
 
 PREFIX = "review "
 
@@ -47,6 +48,17 @@ class Reviews:
 
     def by_task(self) -> dict[str, Review]:
         return {review.task_id: review for review in self._notes.all(PREFIX, Review)}
+
+    def shelf(self, tasks: Tasks, rows: Iterable[tuple[int, str]]) -> Shelf[int, Task]:
+        """Stored tasks as they have been reviewed, from their rows and ids."""
+        reviews = self.by_task()
+        rejected = {id for id, review in reviews.items() if review.decision == "rejected"}
+
+        def load(row: int) -> Task:
+            task = tasks.at(row)
+            return (reviews[task.id].applied_to(task) or task) if task.id in reviews else task
+
+        return Shelf([row for row, id in rows if id not in rejected], load)
 
     def apply(self, tasks: Iterable[Task]) -> list[Task]:
         reviews = self.by_task()

@@ -1,8 +1,9 @@
 """What each address of a site gave, so that a crawl can resume and the next can ask for changes."""
 
+import json
 import sqlite3
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -32,6 +33,20 @@ class Visit(Record):
     modified: str = ""
     private: bool = False  # Whether it was asked for with a login.
 
+    def outline(self) -> Outline:
+        return Outline(self.url, self.kind, self.reason, self.target, self.wording, self.private)
+
+
+class Outline(NamedTuple):
+    """What a crawl keeps in memory of each visit."""
+
+    url: str
+    kind: str
+    reason: str
+    target: str | None
+    wording: str
+    private: bool
+
 
 class Visits:
     """The visits to one site. Writes join the connection's transaction: the caller commits."""
@@ -40,18 +55,24 @@ class Visits:
         self._database = database
         self._site = site
 
-    def load(self, *, finished: bool) -> dict[str, Visit]:
+    def outlines(self, *, finished: bool) -> dict[str, Outline]:
         rows = self._database.execute(
-            "SELECT url, record FROM visits WHERE site = ? AND finished = ?", (self._site, finished)
+            "SELECT url, json_remove(record, '$.links', '$.nofollow') FROM visits "
+            "WHERE site = ? AND finished = ?",
+            (self._site, finished),
         )
-        return {url: Visit.model_validate_json(record) for url, record in rows}
+        return {url: Visit.model_validate_json(record).outline() for url, record in rows}
 
-    def add(self, visit: Visit, pending: Page | None = None, *, finished: bool = False) -> None:
+    def get(self, url: str, *, finished: bool) -> Visit:
+        query = "SELECT record FROM visits WHERE site = ? AND finished = ? AND url = ?"
+        row = self._database.execute(query, (self._site, finished, url)).fetchone()
+        return Visit.model_validate_json(row[0])
+
+    def add(self, visit: Visit, pending: Page | None = None) -> None:
         self._database.execute(
-            "INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO visits VALUES (?, 0, ?, ?, ?)",
             (
                 self._site,
-                finished,
                 visit.url,
                 visit.model_dump_json(exclude_defaults=True),
                 pending and pending.model_dump_json(),
@@ -74,11 +95,18 @@ class Visits:
         )
         return {url for (url,) in rows}
 
-    def finish(self, visits: Iterable[Visit]) -> None:
-        """End the crawl that is under way, leaving the visits that gave its stored pages."""
-        self._database.execute("DELETE FROM visits WHERE site = ?", (self._site,))
-        for visit in visits:
-            self.add(visit, finished=True)
+    def finish(self, pages: Iterable[str], lost: Iterable[str], *, private: bool) -> None:
+        """End the crawl that is under way. Its visits to `pages` replace the earlier ones."""
+        self._database.executemany(
+            "INSERT OR REPLACE INTO visits SELECT site, 1, url, json_set(record, '$.private', "
+            "json(?)), NULL FROM visits WHERE site = ? AND finished = 0 AND url = ?",
+            ((json.dumps(private), self._site, url) for url in pages),
+        )
+        self._database.executemany(
+            "DELETE FROM visits WHERE site = ? AND finished = 1 AND url = ?",
+            ((self._site, url) for url in lost),
+        )
+        self._database.execute("DELETE FROM visits WHERE site = ? AND finished = 0", (self._site,))
 
 
 def sites_of(database: sqlite3.Connection, url: str) -> list[str]:

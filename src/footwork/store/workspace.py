@@ -41,7 +41,8 @@ class Workspace:
     def __init__(self, folder: Path, *, writes: bool = False) -> None:
         self._writes = writes
         self.folder = folder
-        self.settings = read_settings(folder / SETTINGS_FILE)
+        self.written_settings = read_settings(folder / SETTINGS_FILE)
+        self.settings = self.written_settings  # A command may apply a preset.
         if self.settings.parts:
             load_parts(self.settings.parts)
         self.prompts = Prompts(folder / "prompts")

@@ -1,11 +1,12 @@
 """The stage in which a language model writes questions."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from footwork.core.records import Split, Task
 from footwork.core.settings.synthesis import SynthSettings
+from footwork.core.shelf import Shelf
 from footwork.models.chat import Teacher
 from footwork.store.workspace import Workspace
 from footwork.synth.pool import Pool
@@ -27,7 +28,7 @@ _Slot = tuple[Split, int]
 class Written(NamedTuple):
     """The questions that were kept, and the counts of what was not."""
 
-    tasks: list[Task]
+    tasks: Sequence[Task]
     dropped: Counter[str]
     failed_rewrites: Counter[str]
     capped: bool
@@ -52,7 +53,7 @@ async def draft_questions(
     )
     proposer = ModelProposer(library, teacher, workspace.prompts, settings, pairs)
     methods = ("crawlqa", "e2hqa") if settings.method == "both" else (settings.method,)
-    drafts: dict[_Slot, Draft] = {}
+    slots_made: list[_Slot] = []
 
     def place(slot: _Slot) -> tuple[str, Split, int]:
         return methods[slot[1] % len(methods)], slot[0], slot[1] // len(methods)
@@ -63,20 +64,21 @@ async def draft_questions(
     async def write(slot: _Slot) -> None:
         workspace.notes.put(note(slot), await proposer.draft(*place(slot)))
 
+    def stored(slot: _Slot) -> Draft:
+        return workspace.notes.get(note(slot), Draft) or Draft(
+            rejection=Rejected("outage").rejection
+        )
+
     pool = Pool(teacher, write)
     wanted = {split: count for split, count in wanted.items() if library.starts(split)}
     tried: Counter[Split] = Counter()
-    written = _select(drafts, capped=False)
+    written = _select(slots_made, stored, capped=False)
     while not pool.capped and (slots := _next_slots(wanted, written.tasks, tried)):
         tried.update(split for split, _ in slots)
         fresh = [slot for slot in slots if workspace.notes.get(note(slot), Draft) is None]
         await pool.run(fresh, "Writing questions")
-        for slot in slots:
-            if draft := workspace.notes.get(note(slot), Draft):
-                drafts[slot] = draft
-            elif not pool.capped:
-                drafts[slot] = Draft(rejection=Rejected("outage").rejection)
-        written = _select(drafts, capped=pool.capped)
+        slots_made += (s for s in slots if not pool.capped or workspace.notes.get(note(s), Draft))
+        written = _select(slots_made, stored, capped=pool.capped)
     return written
 
 
@@ -95,17 +97,24 @@ def _next_slots(
     return sorted(slots, key=lambda slot: slot[1] / wanted[slot[0]])
 
 
-def _select(drafts: Mapping[_Slot, Draft], *, capped: bool) -> Written:
+def _select(slots: Sequence[_Slot], stored: Callable[[_Slot], Draft], *, capped: bool) -> Written:
     """Of two questions that ask the same, the more held-out one stays."""
-    written, asked = Written([], Counter(), Counter(), capped), Asked()
-    for slot in sorted(drafts, key=lambda slot: (_HELD_OUT_FIRST.index(slot[0]), slot[1])):
-        draft = drafts[slot]
+
+    def task_in(slot: _Slot) -> Task:
+        task = stored(slot).task
+        assert task
+        return task
+
+    kept: list[_Slot] = []
+    written, asked = Written(Shelf(kept, task_in), Counter(), Counter(), capped), Asked()
+    for slot in sorted(slots, key=lambda slot: (_HELD_OUT_FIRST.index(slot[0]), slot[1])):
+        draft = stored(slot)
         written.failed_rewrites.update(failure.reason for failure in draft.failed_rewrites)
         if draft.rejection:
             written.dropped[draft.rejection.reason] += 1
         elif draft.task and draft.task not in asked:
             asked.add(draft.task)
-            written.tasks.append(draft.task)
+            kept.append(slot)
         else:
             written.dropped["duplicate"] += 1
     return written

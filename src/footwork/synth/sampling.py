@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from footwork.core.errors import OutageError
 from footwork.core.loop import run_episode
 from footwork.core.records import Task, Trajectory
+from footwork.core.shelf import Shelf
 from footwork.envs.research.environment import ResearchEnvironment
 from footwork.envs.research.site import Site
 from footwork.models.chat import ChatPolicy, Teacher
@@ -42,10 +43,10 @@ class Sampler:
 
     async def sample(self, tasks: Sequence[Task]) -> bool:
         """Try each task until a trajectory survives. Says whether the cost cap cut that short."""
-        stored = self.workspace.trajectories.by_task(self.run)
+        store = self.workspace.trajectories
 
         async def solve(task: Task) -> None:
-            earlier = [trajectory for trajectory, _ in stored.get(task.id, ())]
+            earlier = [trajectory for trajectory, _ in store.attempts(self.run, task.id)]
             if any([await self._survives(task, trajectory) for trajectory in earlier]):
                 return
             for attempt in range(len(earlier), self.workspace.settings.synth.attempts):
@@ -54,8 +55,10 @@ class Sampler:
 
         pool = Pool(self.teacher, solve)
         # Apart, so that finished tasks do not make the pool take new ones to be cheap.
-        await pool.run([task for task in tasks if task.id in stored], "Resuming")
-        await pool.run([task for task in tasks if task.id not in stored], "Collecting")
+        begun = [store.has_attempt(self.run, task.id) for task in tasks]
+        for label, wanted in (("Resuming", True), ("Collecting", False)):
+            places = [at for at, has_begun in enumerate(begun) if has_begun == wanted]
+            await pool.run(Shelf(places, tasks.__getitem__), label)
         return pool.capped
 
     async def _survives(self, task: Task, trajectory: Trajectory) -> bool:

@@ -5,7 +5,7 @@ from small_sites import site_of
 
 from footwork.core.records import Page
 from footwork.store.workspace import open_workspace
-from footwork.teachers.builtin.catalogue import Catalogue
+from footwork.teachers.builtin.catalogue import Catalogue, read_page
 from footwork.teachers.builtin.facts.descriptions import describe
 from footwork.teachers.builtin.facts.statements import defined_facts
 from footwork.teachers.builtin.questions import KINDS
@@ -16,7 +16,7 @@ def facts_in(tmp_path):
     def read(*pages):
         files = {f"{number}.html": page for number, page in enumerate(pages)}
         with open_workspace(site_of(tmp_path, files)) as workspace:
-            subjects = Catalogue(workspace.pages).subjects
+            subjects = Catalogue(map(read_page, workspace.pages)).subjects
         return {(s.name, fact.attribute): fact.value for s in subjects for fact in s.facts}
 
     return read
@@ -76,7 +76,9 @@ def test_labels_are_asked_about_in_words_that_stand_alone():
         "# Elmford\n\n| Related painter | Born | Made |\n| --- | --- | --- |\n"
         "| Ada Holt | 1743 | locally |\n| Ben Moss | 1750 | abroad |\n"
     )
-    subjects = Catalogue([Page(url="http://site.test/", title="", markdown=text)]).subjects
+    subjects = Catalogue(
+        map(read_page, [Page(url="http://site.test/", title="", markdown=text)])
+    ).subjects
     assert [(s.noun, f.family, f.attribute, f.value) for s in subjects for f in s.facts] == [
         ("painter", "year", "born", "1743"),
         ("painter", "year", "born", "1750"),
@@ -141,7 +143,9 @@ def test_a_heading_that_names_no_set_is_not_counted():
     def counted(heading):
         rows = "".join(f"| {name} | Done. |\n" for name in ("open", "close", "flush"))
         text = f"# Guide\n\n## {heading}\n\n| Event | Meaning |\n| --- | --- |\n{rows}"
-        catalogue = Catalogue([Page(url="http://site.test/", title="", markdown=text)])
+        catalogue = Catalogue(
+            map(read_page, [Page(url="http://site.test/", title="", markdown=text)])
+        )
         return [draft.accepted for draft in KINDS["count"](catalogue)]
 
     assert counted("Valve events") == [("3",)]
@@ -179,5 +183,7 @@ PIECES = st.sampled_from(
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.lists(PIECES, max_size=40))
 def test_any_markdown_gives_drafts_with_answers_or_none(pieces):
-    catalogue = Catalogue([Page(url="http://site.test/", title="", markdown="".join(pieces))])
+    catalogue = Catalogue(
+        map(read_page, [Page(url="http://site.test/", title="", markdown="".join(pieces))])
+    )
     assert all(draft.accepted[0] for drafts in KINDS.values() for draft in drafts(catalogue))

@@ -15,7 +15,8 @@ from footwork.store.workspace import open_workspace
 from footwork.synth.demonstrations import demonstration_run
 from footwork.synth.questions import write_questions
 from footwork.synth.splits import PageSplits
-from footwork.teachers.builtin.catalogue import Catalogue
+from footwork.teachers.builtin import shards
+from footwork.teachers.builtin.catalogue import Catalogue, read_page
 from footwork.teachers.builtin.questions import KINDS
 from footwork.teachers.builtin.splits import assign_splits, cluster_pages
 
@@ -42,7 +43,7 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tasks(workspace):
-    return write_questions(workspace, COUNTS)
+    return list(write_questions(workspace, COUNTS))
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,10 @@ def answers(kind):
         Page(url=f"http://site.test/{n}", title="", markdown=text)
         for n, text in enumerate([TREES, STOCK])
     ]
-    return {" / ".join(d.slots.values()): d.accepted[0] for d in KINDS[kind](Catalogue(pages))}
+    return {
+        " / ".join(d.slots.values()): d.accepted[0]
+        for d in KINDS[kind](Catalogue(map(read_page, pages)))
+    }
 
 
 def test_counts_range_over_the_table():
@@ -115,7 +119,7 @@ def test_easy_to_hard_keeps_its_chain_and_loses_the_name(tasks):
 
 
 def test_the_same_seed_gives_the_same_questions(workspace, tasks):
-    assert write_questions(workspace, COUNTS) == tasks
+    assert list(write_questions(workspace, COUNTS)) == tasks
 
 
 def test_near_duplicates_share_a_split_and_splits_last():
@@ -161,3 +165,30 @@ def test_an_unanswerable_question_is_searched_for_before_giving_up(shown):
     for _, trajectory, _ in unanswerable:
         assert trajectory.stop_reason == "gave_up"
         assert sum(step.turn.call.name == "search" for step in trajectory.steps[:-1]) == 2
+
+
+def test_in_shards_no_question_is_kept_that_the_whole_site_makes_ambiguous(tmp_path, monkeypatch):
+    def page(number):  # Each pump is on two pages, and those of every third disagree.
+        name, height = f"Pump {chr(65 + number % 12)}", number % 12 + (number % 3 == 0) * number
+        text = f"# {name}\n\n| | |\n| --- | --- |\n| Height | {height + 2} m |\n"
+        return Page(url=f"http://site.test/{number}", title="", markdown=text)
+
+    pages = [page(number) for number in range(24)]
+    splits = {each.url: "test" if n >= 18 else "train" for n, each in enumerate(pages)}
+
+    def drafts(size):
+        monkeypatch.setattr(shards, "SHARD_PAGES", size)
+        with shards.Shards(len(pages), tmp_path) as dealt:
+            dealt.read(pages)
+            found = [dealt.drafts(n, dealt.catalogue(n), splits) for n in range(len(dealt))]
+        return {(key, splits[url], d.accepted) for each in found for key, (url, d) in each.items()}
+
+    whole = drafts(24)
+    assert drafts(5) == whole
+    assert Counter(split for _, split, _ in whole) == {"train": 4, "test": 4}
+
+
+def test_more_shards_are_drawn_on_until_there_are_enough(workspace, tasks, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_PAGES", 15)
+    written = list(write_questions(workspace, COUNTS))
+    assert len({task.id for task in written}) == len(written) >= 0.8 * len(tasks)

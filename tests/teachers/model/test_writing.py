@@ -28,7 +28,7 @@ def write(workspace, method, wanted=None, **changes):
             settings=SynthSettings(method=method),
             pairs=[],
         )
-        return written, split_pages(opened, {})[0]
+        return written._replace(tasks=list(written.tasks)), split_pages(opened, {})[0]
 
     with ScriptedEndpoint(PumpTeacher(**changes)) as endpoint:
         return with_teacher(workspace, endpoint, work)
@@ -103,12 +103,13 @@ def test_e2hqa_keeps_the_chain_and_the_answer(workspace):
 
     async def work(opened, teacher):
         settings = SynthSettings(method="e2hqa")
-        return await draft_questions(
+        written = await draft_questions(
             opened, teacher, plan="twice", wanted={"train": 1}, settings=settings, pairs=[]
         )
+        return list(written.tasks)
 
     with ScriptedEndpoint(Twice(choose=second_round)) as endpoint:
-        (harder,) = with_teacher(workspace, endpoint, work).tasks
+        (harder,) = with_teacher(workspace, endpoint, work)
     chain = [revision.instruction for revision in harder.revisions]
     assert chain == [task.revisions[0].instruction, task.instruction]
     assert (harder.check, len(harder.hops)) == (task.check, 3)

@@ -45,6 +45,11 @@ class Settings(Record):
     webarena: WebArenaSettings = WebArenaSettings()
     cluster: ClusterSettings = ClusterSettings()
 
+    @property
+    def of_the_work(self) -> dict[str, object]:
+        """All but where it is done."""
+        return self.model_dump(exclude={"cluster"})
+
 
 def read_settings(path: Path) -> Settings:
     """Read a settings file, refusing unknown keys. No error repeats a value: it may be secret."""

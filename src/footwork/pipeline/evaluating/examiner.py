@@ -21,7 +21,7 @@ from footwork.store.workspace import Workspace
 
 RETRIEVAL, UNTRAINED, TEACHER = "retrieval", "untrained", "teacher"
 _MODEL = "model"
-_EXAMPLES = 2
+_EXAMPLES, _EXAMPLES_AMONG = 2, 2000
 
 
 class Examiner:
@@ -112,7 +112,11 @@ class Examiner:
         state = read_state(self._workspace)
         if state.tasks is None or state.skill != self._student.manifest.skill:
             return []
-        kept = [result for result in demonstrated(self._workspace, "train") if result.passed]
+        kept = [
+            result
+            for result in demonstrated(self._workspace, "train", _EXAMPLES_AMONG)
+            if result.passed
+        ]
         by_kind: dict[str, Trajectory] = {}
         for result in sorted(kept, key=_bulk):
             by_kind.setdefault(result.task.kind, result.trajectory)

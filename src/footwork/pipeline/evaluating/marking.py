@@ -109,7 +109,7 @@ def record(
 
 
 def _training_tasks(workspace: Workspace) -> list[Task]:
-    return all_questions(workspace, "train") + Imported(workspace).demonstrated()
+    return [*all_questions(workspace, "train"), *Imported(workspace).demonstrated()]
 
 
 def _mind2web(workspace: Workspace, folder: Path, results: list[Result]) -> list[Result]:

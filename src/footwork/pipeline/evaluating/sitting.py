@@ -11,6 +11,7 @@ from footwork.envs.research.environment import ResearchEnvironment
 from footwork.envs.research.site import needs_reader, open_site
 from footwork.formats.benchmarks import VERIFIED
 from footwork.pipeline.blocking import run_blocking
+from footwork.pipeline.changes import begin
 from footwork.pipeline.evaluating.candidates import Briefed, Candidate, Player
 from footwork.pipeline.student import Manifest
 from footwork.pipeline.teaching import Teaching
@@ -54,6 +55,7 @@ class Hall(NamedTuple):
         ):
             environments = partial(ResearchEnvironment, site)
             run = self._run(candidate, attempt, site.fingerprint(), player, environments)
+            self._begin(name, run)
             return run.name, await run.play(self.tasks, f"Testing {name}")
 
     async def _operate(
@@ -73,9 +75,14 @@ class Hall(NamedTuple):
             for venue in venues:
                 seats = Player(policy_for, venue.at_once)
                 run = self._run(candidate, attempt, window, seats, venue.new_environment)
+                self._begin(name, run)
                 async with venue.browser:
                     results += await run.play(venue.tasks, f"Testing {name}")
         return run.name, results
+
+    def _begin(self, name: str, run: Run) -> None:
+        if not run.attempt:
+            begin(self.workspace, f"Testing {name}", run.name)
 
     def _instruction(self, task: Task) -> str:
         if self.explains_answers and task.method == VERIFIED:

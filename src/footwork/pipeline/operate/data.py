@@ -8,7 +8,8 @@ from footwork.core.settings import Settings
 from footwork.core.site_map import Categoriser, SiteMap
 from footwork.models.chat.asking import Asker
 from footwork.pipeline.blocking import run_blocking
-from footwork.pipeline.data import SPLITS, TaskSummary, current_tasks, use_batch
+from footwork.pipeline.changes import begin
+from footwork.pipeline.data import SPLITS, CollectSummary, TaskSummary, current_tasks, use_batch
 from footwork.pipeline.operate.coverage import Coverage, coverage_of
 from footwork.pipeline.state import read_state, update_state, use_skill
 from footwork.pipeline.teaching import Teaching, require_teacher
@@ -75,7 +76,10 @@ def explore(
         )
     teaching = teaching if settings.operate.exploration == "categorised" else None
     guide = [teaching.identity("writer")] if teaching else []
-    name = f"map {digest(start, settings.operate.exploration, settings.seed, *guide)}"
+    crawl, view = settings.crawl, settings.browser.view
+    reach = crawl.include, crawl.exclude, crawl.harmless, settings.browser.allow
+    name = f"map {digest(start, settings.operate.exploration, settings.seed, reach, view, *guide)}"
+    begin(workspace, "Exploration", name)
     stored = workspace.notes.get(name, SiteMap) or SiteMap(start=start)
     site_map = stored.model_copy(update={"writes": allow_writes})
 
@@ -119,6 +123,7 @@ def write_tasks(workspace: Workspace, count: int | None = None) -> TaskSummary:
         async with isolated_browser(workspace, site_map.writes, surveying(settings)) as browser:
             return await task_writing.write_tasks(browser, site_map, settings, count)
 
+    begin(workspace, "Writing tasks", batch)
     if not workspace.tasks.count(batch):
         if not (tasks := run_blocking(write())):
             raise SiteError(
@@ -129,29 +134,42 @@ def write_tasks(workspace: Workspace, count: int | None = None) -> TaskSummary:
     return use_batch(workspace, batch)
 
 
-def demonstrate(workspace: Workspace, screenshots: bool) -> list[Result]:
+def demonstrate(workspace: Workspace, screenshots: bool) -> CollectSummary:
     """Demonstrate every task: that also proves the checks of those that are held out."""
     settings = workspace.settings
-    tasks = [task for split in SPLITS for task in current_tasks(workspace, split)]
+    tasks = list(current_tasks(workspace, *SPLITS))
     if any(task.method != METHOD for task in tasks):
         raise SettingsError("A model wrote these tasks, so one must do them; add --teacher.")
     window = settings.browser.view, settings.browser.shuffle_ids
     method = settings.operate.max_steps, settings.operate.refine_trajectories
     name = digest(read_state(workspace).site_map, window, method, screenshots)
+    begin(workspace, "Collection", name)
     update_state(workspace, demonstrations=name)
 
-    async def play() -> list[Result]:
+    passed: dict[str, bool] = {}
+    stranded: list[Task] = []
+
+    def note(result: Result) -> bool:
+        passed[result.task.id] = result.passed
+        if result.trajectory.stop_reason == "gave_up":
+            stranded.append(result.task)
+        return False
+
+    async def play() -> list[Task]:
         async with isolated_browser(workspace, any(task.writes for task in tasks)) as browser:
             run = demonstration_run(workspace, browser, name, screenshots)
-            results = await run.play(sorted(tasks, key=lambda task: task.writes), "Demonstrating")
-            stranded = [r.task for r in results if r.trajectory.stop_reason == "gave_up"]
+            await run.stream(sorted(tasks, key=lambda task: task.writes), "Demonstrating", note)
+            order = {task.id: at for at, task in enumerate(tasks)}
+            stranded.sort(key=lambda task: order[task.id])
             new = task_writing.retarget(stranded, tasks, current_map(workspace), settings.seed)
             if not new:
-                return results
+                return tasks
             revised = [new.get(task.id, task) for task in tasks]
             batch = digest(*(task.id for task in revised))
             workspace.tasks.add_batch(batch, revised)
             update_state(workspace, tasks=batch)
-            return await run.play(revised, "Retargeting")
+            await run.stream(revised, "Retargeting", note)
+            return revised
 
-    return run_blocking(play())
+    shown = run_blocking(play())
+    return CollectSummary(trajectories=len(shown), kept=sum(passed[task.id] for task in shown))

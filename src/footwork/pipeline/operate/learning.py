@@ -1,12 +1,13 @@
 """All the stages in turn: from an app to a student that operates it, and its report."""
 
 from pathlib import Path
+from statistics import fmean
 
 from footwork.core.records import Record, digest
 from footwork.models.chat import read_spending
 from footwork.models.loading import sees_images
 from footwork.pipeline.budget import Budget
-from footwork.pipeline.data import SPLITS, CollectSummary, demonstrated, summarise
+from footwork.pipeline.data import CollectSummary, demonstrated
 from footwork.pipeline.evaluating.examiner import Examiner
 from footwork.pipeline.evaluating.exams import held_out_exam, own_tasks
 from footwork.pipeline.funnel import read_funnel
@@ -57,7 +58,8 @@ def learn_app(
 ) -> Report:
     """The time that a model takes to write and demonstrate tasks is not counted in `minutes`."""
     teacher = teaching.model if teaching else None
-    note = f"learn {digest(url, minutes, student, allow_writes, teacher, workspace.settings)}"
+    choices = url, minutes, student, allow_writes, teacher, workspace.settings.of_the_work
+    note = f"learn {digest(*choices)}"
     progress = workspace.notes.get(note, _Progress) or _Progress()
     budget = Budget(minutes, progress.seconds)
     start = Rules(url, workspace.settings).start
@@ -88,13 +90,11 @@ def learn_app(
         teacher_seconds = progress.teacher_seconds + budget.spent - before
         budget = Budget(minutes, before)
         keep_place(teacher_seconds=teacher_seconds)
-        shown = [r for split in SPLITS for r in demonstrated(workspace, split) if r.passed]
         summary = CollectSummary(**collected.model_dump(exclude={"scores"}))
     else:
         tasks = data.write_tasks(workspace, size.tasks)
         keep_place()
-        shown = data.demonstrate(workspace, sees_images(base))
-        summary = summarise(shown)
+        summary = data.demonstrate(workspace, sees_images(base))
         keep_place()
     exams.insert(0, held_out_exam(workspace, max(_MIN_TESTS, int(minutes * _TESTS_A_MINUTE))))
     course = prepare_course(workspace, base, demonstrated(workspace, "train"))
@@ -102,7 +102,7 @@ def learn_app(
     examiner = Examiner(workspace, course.student, exams)
     controls = examiner.controls()
     if progress.training_seconds is None:
-        each = sum(result.trajectory.seconds for result in shown) / len(shown)
+        each = fmean(lesson.seconds for lesson in course.lessons)
         testing = each * _TESTING_PER_DEMONSTRATING * sum(len(exam.tasks) for exam in exams)
         keep_place(training_seconds=budget.for_training(testing))
     dev = demonstrated(workspace, "dev")

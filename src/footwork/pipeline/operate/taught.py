@@ -9,10 +9,12 @@ from footwork.core.concurrency import despite_outages
 from footwork.core.errors import ModelError, OutageError
 from footwork.core.records import Record, Task, Trajectory, Verdict, digest
 from footwork.core.settings.operate import METHODS
+from footwork.core.shelf import Shelf, in_step
 from footwork.curate.funnel import Funnel
 from footwork.models.chat import CostCapError
 from footwork.models.chat.asking import Asker
 from footwork.pipeline.blocking import run_blocking
+from footwork.pipeline.changes import begin
 from footwork.pipeline.data import SPLITS, CollectSummary, TaskSummary, current_tasks, use_batch
 from footwork.pipeline.funnel import store_question_funnel
 from footwork.pipeline.operate.data import EXPLORING, current_map, isolated_browser, use_method
@@ -78,6 +80,7 @@ def collect(teaching: Teaching, screenshots: bool, share: float = 1.0) -> Collec
     origin, drafts = _drafts(workspace)
     use_method(workspace, teaching, drafts[0].method if drafts[0].method in METHODS else None)
     book = _Book(workspace, _run_name(teaching, screenshots), drafts)
+    begin(workspace, "Collection", book.run)
     capped = run_blocking(_demonstrate(teaching, book, screenshots, share))
     accounts, kept = book.accounts(), book.kept()
     notice = teaching.cut_short("Collection") if capped else ""
@@ -116,8 +119,7 @@ def _drafts(workspace: Workspace) -> tuple[str, list[Task]]:
     if origin := workspace.notes.get(f"origin {batch}", _Origin):
         batch = origin.batch
         splits = [workspace.reviews.apply(workspace.tasks.of(batch, split)) for split in SPLITS]
-    places = [(n / len(tasks), task) for tasks in splits for n, task in enumerate(tasks)]
-    return batch, [task for _, task in sorted(places, key=lambda place: place[0])]
+    return batch, list(in_step(*splits))
 
 
 def _run_name(teaching: Teaching, screenshots: bool) -> str:
@@ -140,26 +142,28 @@ class _Book:
         self.run = run
         self._workspace = workspace
         self._drafts = drafts
-        self._done: dict[str, tuple[Account, Trajectory]] = {}
-        by_task = {stored.task_id: stored for stored, _ in workspace.trajectories.of(run)}
+        self._done: dict[str, Account] = {}
         for draft in drafts:
             account = workspace.notes.get(self._note(draft), Account)
-            if account and account.task.id in by_task:
-                self._done[draft.id] = account, by_task[account.task.id]
+            if account and workspace.trajectories.has_attempt(run, account.task.id):
+                self._done[draft.id] = account
+        kept = (account.task for account in self._done.values() if not account.rejection)
+        self._wordings = {wording(task.instruction) for task in (*drafts, *kept)}
 
     def waiting(self) -> list[Task]:
         return [draft for draft in self._drafts if draft.id not in self._done]
 
     def accounts(self) -> list[Account]:
-        return [self._done[draft.id][0] for draft in self._drafts if draft.id in self._done]
+        return [self._done[draft.id] for draft in self._drafts if draft.id in self._done]
 
-    def kept(self) -> list[Trajectory]:
-        done = (self._done[draft.id] for draft in self._drafts if draft.id in self._done)
-        return [trajectory for account, trajectory in done if not account.rejection]
+    def kept(self) -> Sequence[Trajectory]:
+        ids = [account.task.id for account in self.accounts() if not account.rejection]
+        return Shelf(ids, lambda id: self._workspace.trajectories.attempts(self.run, id)[-1][0])
 
     def add(self, draft: Task, shown: Demonstration) -> None:
         account, raw, kept = shown
-        if kept and account.task.revisions and self._is_taken(account.task):
+        # A rewrite can turn a task into another, perhaps one that is held out.
+        if kept and account.task.revisions and wording(account.task.instruction) in self._wordings:
             account, kept = account.model_copy(update={"rejection": "duplicate"}), None
         trajectory = (kept or raw).model_copy(update={"task_id": account.task.id})
         verdict = Verdict(passed=kept is not None, reason=account.rejection or "replayed")
@@ -167,12 +171,9 @@ class _Book:
         self._workspace.trajectories.add(
             self.run, trajectory, verdict, (raw, None) if kept else None
         )
-        self._done[draft.id] = account, trajectory
-
-    def _is_taken(self, task: Task) -> bool:
-        """A rewrite can turn a task into another, perhaps one that is held out."""
-        others = [*self._drafts, *(a.task for a in self.accounts() if not a.rejection)]
-        return wording(task.instruction) in {wording(other.instruction) for other in others}
+        self._done[draft.id] = account
+        if kept:
+            self._wordings.add(wording(account.task.instruction))
 
     def _note(self, draft: Task) -> str:
         return f"account {self.run} {draft.id}"

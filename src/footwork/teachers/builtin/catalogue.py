@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from footwork.core.records import Page
 from footwork.envs.research.collections import Collection, find_collections
@@ -23,19 +24,30 @@ _MAX_RIVALS = 200
 _PARTS = english.words("option column field attribute method argument parameter flag property")
 
 
-class Catalogue:
-    """Reads pages once. Facts that conflict, and descriptions that fit two things, are dropped."""
+class PageFacts(NamedTuple):
+    context: PageContext
+    subjects: list[Subject]
+    collections: list[Collection]
 
-    def __init__(self, pages: Iterable[Page]) -> None:
+
+def read_page(page: Page) -> PageFacts:
+    blocks = parse_blocks(page.markdown)
+    context = page_context(page.url, page.title, blocks)
+    subjects = [subject for read in _READERS for subject in read(blocks, context)]
+    for subject in subjects:
+        subject.owner_noun = context.noun if subject.owner == context.owner else ""
+    return PageFacts(context, subjects, find_collections(blocks))
+
+
+class Catalogue:
+    """Facts that conflict, and descriptions that fit two things, are dropped from the subjects."""
+
+    def __init__(self, pages: Iterable[PageFacts]) -> None:
         self.subjects: list[Subject] = []
         self.collections: list[tuple[PageContext, Collection]] = []
-        for page in pages:
-            blocks = parse_blocks(page.markdown)
-            context = page_context(page.url, page.title, blocks)
-            for subject in (subject for read in _READERS for subject in read(blocks, context)):
-                subject.owner_noun = context.noun if subject.owner == context.owner else ""
-                self.subjects.append(subject)
-            self.collections += ((context, found) for found in find_collections(blocks))
+        for context, subjects, collections in pages:
+            self.subjects += subjects
+            self.collections += ((context, found) for found in collections)
         self._named: dict[str, list[Subject]] = defaultdict(list)
         self._holders: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._values: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 
 from footwork.core.records import AnswerCheck, Revision, Split, Task, digest
 from footwork.envs.research.ranking import stems
-from footwork.teachers.builtin.catalogue import Catalogue
-from footwork.teachers.builtin.questions import KINDS, Draft
+from footwork.teachers.builtin.questions import Draft
+from footwork.teachers.builtin.shards import Placed
 from footwork.teachers.builtin.wording import choose_wording
 from footwork.web.index import Index
 
@@ -24,7 +24,6 @@ _MIX: dict[tuple[str, ...], float] = {
     ("count", "intersection"): 0.15,
     (UNANSWERABLE,): 0.07,
 }
-_HELD_OUT_FIRST: tuple[Split, ...] = ("test", "dev", "train")
 _SECOND_KIND_COST = 3
 _FAMILY_GROWTH = 0.65  # A family's share grows as this power of the pages that have it.
 _MAX_WITHHELD = 10
@@ -59,11 +58,11 @@ class _Spread:
 
 
 class BuiltinProposer:
-    """Writes research tasks. A question that needs any held-out page is itself held out."""
+    """Writes research tasks."""
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        drafts: Placed,
         index: Index,
         splits: Mapping[str, Split],
         clusters: Mapping[str, str],
@@ -75,16 +74,8 @@ class BuiltinProposer:
         self._pools: dict[tuple[Split, str], dict[str, _Pool]] = defaultdict(
             lambda: defaultdict(lambda: defaultdict(list))
         )
-        for kind, drafts in KINDS.items():
-            twins = defaultdict(list)  # Two pages may state one fact.
-            for draft in drafts(catalogue):
-                twins[draft.identity].append(draft)
-            for found in twins.values():
-                url, draft = min(
-                    ((url, draft) for draft in found for url in draft.urls),
-                    key=lambda place: _HELD_OUT_FIRST.index(splits[place[0]]),
-                )
-                self._pools[splits[url], kind][draft.family][url].append(draft)
+        for (kind, _), (url, draft) in drafts.items():
+            self._pools[splits[url], kind][draft.family][url].append(draft)
 
     def propose(self, split: Split, count: int) -> Iterator[Task]:
         """Up to `count` tasks, ordered so that any first few are a fair sample of all."""

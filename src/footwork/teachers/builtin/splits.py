@@ -3,6 +3,7 @@
 import heapq
 import re
 import zlib
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -19,17 +20,17 @@ _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 def cluster_pages(pages: Iterable[Page]) -> dict[str, str]:
     """Each page's cluster of near-duplicates, named after its first page."""
     clusters: dict[str, str] = {}
-    earlier: dict[int, list[tuple[str, frozenset[int]]]] = defaultdict(list)
+    earlier: dict[int, tuple[tuple[str, array[int]], ...]] = {}
     for page in pages:
         lines = _LINK_TARGET.sub("", page.markdown).split("\n")
         hashes = {zlib.crc32(line.encode()) for line in lines if any(map(str.isalnum, line))}
         smallest = heapq.nsmallest(_SKETCH, hashes)
-        sketch = frozenset(smallest)
-        candidates = (c for probe in smallest[:_PROBES] for c in earlier[probe][-_MAX_COMPARISONS:])
+        sketch = array("I", smallest)
+        candidates = (c for probe in smallest[:_PROBES] for c in earlier.get(probe, ()))
         twin = next((url for url, other in candidates if _similar(sketch, other)), None)
         clusters[page.url] = clusters[twin] if twin else page.url
         for probe in smallest[:_PROBES]:
-            earlier[probe].append((page.url, sketch))
+            earlier[probe] = (*earlier.get(probe, ()), (page.url, sketch))[-_MAX_COMPARISONS:]
     return clusters
 
 
@@ -59,6 +60,6 @@ def assign_splits(
     return splits
 
 
-def _similar(one: frozenset[int], other: frozenset[int]) -> bool:
-    union = heapq.nsmallest(_SKETCH, one | other)
-    return sum(value in one and value in other for value in union) >= _NEAR_DUPLICATE * len(union)
+def _similar(one: array[int], other: array[int]) -> bool:
+    union, both = sorted({*one, *other})[:_SKETCH], set(one).intersection(other)
+    return len(both.intersection(union)) >= _NEAR_DUPLICATE * len(union)

@@ -1,5 +1,6 @@
 """Telling when two questions ask the same thing."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -17,24 +18,25 @@ class Asked:
     """Questions seen so far. A rewritten question is also known by its earlier forms."""
 
     def __init__(self, tasks: Iterable[Task] = ()) -> None:
-        self._exact: set[tuple[str, ...]] = set()
-        self._similar: dict[tuple[str, str], list[tuple[set[str], set[str]]]] = defaultdict(list)
+        self._exact: set[str] = set()
+        self._similar: dict[tuple[str, str], list[tuple[str, tuple[str, ...]]]] = defaultdict(list)
         for task in tasks:
             self.add(task)
 
     def __contains__(self, task: Task) -> bool:
         own = _pages(task)
-        return any(key in self._exact for key in _keys(task)) or any(
-            len(terms & other) / len(terms | other)
-            >= (_ALIKE_ELSEWHERE if own and pages and not own & pages else _ALIKE)
+        return any(digest(*key) in self._exact for key in _keys(task)) or any(
+            len(terms.intersection(other.split())) / len(terms.union(other.split()))
+            >= (_ALIKE_ELSEWHERE if own and pages and own.isdisjoint(pages) else _ALIKE)
             for probe, terms in _probes(task)
             for other, pages in self._similar.get(probe, ())
         )
 
     def add(self, task: Task) -> None:
-        self._exact.update(_keys(task))
+        self._exact.update(digest(*key) for key in _keys(task))
+        pages = tuple(_pages(task))
         for probe, terms in _probes(task):
-            self._similar[probe].append((terms, _pages(task)))
+            self._similar[probe].append((sys.intern(" ".join(terms)), pages))
 
 
 def _pages(task: Task) -> set[str]:

@@ -1,5 +1,6 @@
 """The site as a writer may use it: by split, by link and by search."""
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -38,12 +39,13 @@ class Library:
         self.page_tokens = page_tokens
         self._pages, self._index = pages, index
         self.read = lru_cache(maxsize=256)(self._read)
-        self.resolve = lru_cache(maxsize=None)(self._resolve)
-        linked: dict[str, set[str]] = {}
+        self.resolve = lru_cache(maxsize=1 << 16)(self._resolve)
+        linked: dict[str, tuple[str, ...]] = {}
         self._starts: dict[Split, list[str]] = defaultdict(list)
         for page in pages:
             links = list(LINK.finditer(page.markdown))
-            linked[page.url] = {to for link in links if (to := self.resolve(link["url"]))}
+            targets = {to for link in links if (to := self.resolve(link["url"]))}
+            linked[page.url] = tuple(map(sys.intern, targets))
             prose = len(page.markdown) - sum(len(link[0]) for link in links)
             if prose >= max(_LEAST_PROSE, sum(len(link["label"]) for link in links)):
                 self._starts[splits[page.url]].append(page.url)
@@ -52,11 +54,14 @@ class Library:
         counts = Counter(to for targets in linked.values() for to in targets)
         menu = {to for to, n in counts.items() if n > max(_MENU_PAGES, _MENU_SHARE * len(linked))}
         readable = {url for urls in self._starts.values() for url in urls} - menu
-        self._links = {url: (targets & readable) - {url} for url, targets in linked.items()}
-        self._backlinks: dict[str, set[str]] = defaultdict(set)
+        self._links = {
+            url: tuple(to for to in targets if to in readable and to != url)
+            for url, targets in linked.items()
+        }
+        self._backlinks: dict[str, list[str]] = defaultdict(list)
         for url in readable:
             for to in self._links[url]:
-                self._backlinks[to].add(url)
+                self._backlinks[to].append(url)
 
     def starts(self, split: Split) -> Sequence[str]:
         """The pages of a split that are more than lists of links, in a fixed, shuffled order."""

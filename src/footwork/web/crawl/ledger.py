@@ -13,7 +13,7 @@ from footwork.core.errors import SiteError
 from footwork.core.records import Page
 from footwork.core.settings.web import CrawlSettings
 from footwork.store.pages import Pages
-from footwork.store.visits import Visit, Visits
+from footwork.store.visits import Outline, Visit, Visits
 from footwork.web.crawl.reasons import SCRIPTED
 from footwork.web.crawl.settlement import Settlement
 from footwork.web.crawl.summary import CrawlSummary, Tally
@@ -33,11 +33,12 @@ class Ledger:
         self._logged_in = logged_in
         self._pages, self._index = Pages(database), Index(database)
         self._visits = Visits(database, root)
-        earlier = self._visits.load(finished=True)
+        self._earlier = self._visits.outlines(finished=True)
         urls = set(self._pages.urls())
-        self.stored = {url: v for url, v in earlier.items() if url in urls}
-        self._interrupted = self._visits.load(finished=False)
-        self._current: dict[str, Visit] = {}
+        self.stored = {url: v for url, v in self._earlier.items() if url in urls}
+        self._interrupted = self._visits.outlines(finished=False)
+        self._current: dict[str, Outline] = {}
+        self._resumed: set[str] = set()
         self._wordings: set[str] = set()
         self._committed_at = time.monotonic()
 
@@ -49,14 +50,22 @@ class Ledger:
     def resumed(self, url: str) -> Visit | None:
         """The visit that an interrupted crawl made, unless it is worth making again."""
         visit = self._interrupted.get(url)
-        return visit if visit and visit.kind in ("page", "moved", "gone") else None
+        if not (visit and visit.kind in ("page", "moved", "gone")):
+            return None
+        self._resumed.add(url)
+        return self._visits.get(url, finished=False)
+
+    def known(self, url: str) -> Visit | None:
+        """The visit that stored a page."""
+        return self._visits.get(url, finished=True) if url in self.stored else None
 
     def record(self, visit: Visit, reading: Reading | None) -> None:
-        self._current[visit.url] = visit
+        self._current[visit.url] = visit.outline()
         is_first = visit.wording not in self._wordings
         if visit.kind == "page":
             self._wordings.add(visit.wording)
-        if visit is self._interrupted.get(visit.url):
+        if visit.url in self._resumed:
+            self._resumed.remove(visit.url)
             return
         try:
             page = reading.document.page if reading else None
@@ -99,11 +108,9 @@ class Ledger:
             for url, target in plan.aliases.items():
                 if url not in spared:
                     self._pages.alias(url, target)
-            marks = {"private": self._logged_in}
-            self._visits.finish(
-                [visits[url].model_copy(update=marks) for url in pages]
-                + [self.stored[url] for url in kept]
-            )
+            lost = self._earlier.keys() - pages - kept
+            self._visits.finish(pages - kept, lost, private=self._logged_in)
+        self._index.prepare()
         if plan.doubt:
             raise SiteError(
                 f"Most pages stored from {self._root} are missing or locked, as in an outage or "

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from footwork.core.records import Page
 from footwork.core.settings.web import CrawlSettings
-from footwork.store.visits import Visit
+from footwork.store.visits import Outline
 from footwork.web.crawl.frontier import MAX_REDIRECTS
 from footwork.web.crawl.reasons import NEEDS_LOGIN
 from footwork.web.terms import terms
@@ -25,8 +25,8 @@ class Settlement:
 
     def __init__(
         self,
-        visits: Mapping[str, Visit],
-        stored: Mapping[str, Visit],
+        visits: Mapping[str, Outline],
+        stored: Mapping[str, Outline],
         latest: Callable[[str], Page | None],
         *,
         logged_in: bool,
@@ -95,7 +95,7 @@ class Settlement:
         for url, first in self._visits.items():
             if first.kind != "moved":
                 continue
-            last: Visit | None = first
+            last: Outline | None = first
             for _ in range(MAX_REDIRECTS):
                 if last and last.kind == "moved":
                     last = self._visits.get(last.target or "")

@@ -118,7 +118,7 @@ class _Run:
     async def _visit(self, lead: Lead) -> Result:
         if resumed := self._ledger.resumed(lead.url):
             return resumed, None
-        known = self._ledger.stored.get(lead.url)
+        known = self._ledger.known(lead.url)
         return await self._visitor.visit(lead.url, known, redirected=lead.redirects > 0)
 
     async def _collect(self) -> None:
