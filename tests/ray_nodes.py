@@ -14,9 +14,6 @@ import psutil
 
 PORT = 6390
 os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))  # For the nodes and their driver.
-# Its own network, and its own processes, which all end with it.
-UNSHARE = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-UNSHARE += ["--map-root-user"] * bool(os.geteuid())
 
 
 class RayNode:

@@ -30,7 +30,8 @@ class SmallApp:
         self.plants, self.writes, self.resets = copy.deepcopy(PLANTS), [], 0
         self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.app = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/"
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}/"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()

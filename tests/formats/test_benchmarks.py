@@ -2,20 +2,19 @@ import base64
 import csv
 import hashlib
 import json
-import zipfile
 from itertools import cycle
 
 import pyarrow as pa
 import pytest
 from arena import arena_task, page_test
 from pyarrow import parquet
+from workbooks import write_workbook
 
 from footwork.core.errors import TaskFileError
 from footwork.formats.benchmarks import read_benchmark
 from footwork.formats.task_files import read_tasks
 
 SITES = {"__SHOPPING__": "http://shop.test", "__GITLAB__": "http://forge.test"}
-_OFFICE = "http://schemas.openxmlformats.org"
 
 
 def saved(folder, rows, suffix="json"):
@@ -27,29 +26,10 @@ def saved(folder, rows, suffix="json"):
     elif suffix == "parquet":
         parquet.write_table(pa.Table.from_pylist(rows), path)
     elif suffix == "xlsx":
-        _workbook(path, table)
+        write_workbook(path, table)
     else:
         path.write_text("[\n" + ",\n".join(map(json.dumps, rows)) + "]")
     return path
-
-
-def _workbook(path, table):
-    def cell(value):
-        is_text = isinstance(value, str)
-        return f"<c t='str'><v>{value}</v></c>" if is_text else f"<c><v>{value}</v></c>"
-
-    def link(kind, target):
-        kind = f"{_OFFICE}/officeDocument/2006/relationships/{kind}"
-        return (
-            f"<Relationships><Relationship Id='a' Type='{kind}' Target='{target}'/></Relationships>"
-        )
-
-    rows = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in table)
-    with zipfile.ZipFile(path, "w") as book:
-        book.writestr("_rels/.rels", link("officeDocument", "xl/workbook.xml"))
-        book.writestr("xl/_rels/workbook.xml.rels", link("worksheet", "one.xml"))
-        book.writestr("xl/workbook.xml", "<workbook><sheet name='A' r:id='a'/></workbook>")
-        book.writestr("xl/one.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
 
 
 def encrypted(text, canary="a canary"):

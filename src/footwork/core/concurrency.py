@@ -8,6 +8,7 @@ from typing import Any
 from footwork.core.errors import OutageError
 
 OUTAGE_ATTEMPTS = 3
+OUTAGES_IN_A_ROW = 16  # Items that are left for the next run, before this one ends.
 
 
 async def together(count: int, work: Callable[[], Coroutine[Any, Any, None]]) -> None:

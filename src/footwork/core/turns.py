@@ -1,6 +1,7 @@
 """The turn format of both skills: `<think>`, then `<tool_call>` or `<answer>`."""
 
 import json
+import math
 import re
 
 from pydantic import JsonValue, ValidationError
@@ -11,6 +12,7 @@ NOT_FOUND = "not found"
 CANNOT_BE_DONE = "cannot be done"
 DONE = "done"
 GIVING_UP = frozenset({NOT_FOUND, CANNOT_BE_DONE})
+MAX_ARGUMENT_NESTING = 32
 TURN_ENDINGS = ("</tool_call>", "</answer>")
 
 _TAG_NAMES = "think|tool_call|tool_response|answer"
@@ -37,9 +39,18 @@ def parse_turn(text: str) -> Turn:
     if match["call"] is None:
         return Turn(text=text, thought=thought, answer=match["answer"].strip() or None)
     try:
-        return Turn(text=text, thought=thought, call=ToolCall.model_validate_json(match["call"]))
+        call = ToolCall.model_validate_json(match["call"])
     except ValidationError:
         return Turn(text=text, thought=thought)
+    return Turn(text=text, thought=thought, call=call if _can_be_stored(call.arguments) else None)
+
+
+def _can_be_stored(value: JsonValue, room: int = MAX_ARGUMENT_NESTING) -> bool:
+    """JSON has no NaN or infinity, and a record that nests too deeply cannot be read back."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return room > 0 and all(_can_be_stored(item, room - 1) for item in items)
+    return not isinstance(value, float) or math.isfinite(value)
 
 
 def can_open_turn(text: str) -> bool:

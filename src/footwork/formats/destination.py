@@ -1,9 +1,10 @@
 """Putting an export in place: all at once, and never over someone's own work."""
 
+import fcntl
 import hashlib
 import json
+import os
 import re
-import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -61,11 +62,11 @@ class Destination:
                 written.replace(target)
 
     def _foreign_files(self, entry: Row | None) -> list[str]:
-        sealed = None
-        if self.card.exists() and self.card.stat().st_size < _MAX_CARD_BYTES:
-            sealed = _SEALED.fullmatch(self.card.read_text(encoding="utf-8", errors="replace"))
+        sealed = _seal_of(self.card)
+        # An export that was killed between its files left the card as a draft.
+        hashes = {seal[2] for seal in (sealed, _seal_of(_draft_of(self.card))) if seal}
         foreign = []
-        if self.path.exists() and not (sealed and sealed[2] == sha256(self.path)):
+        if self.path.exists() and not (hashes and sha256(self.path) in hashes):
             foreign.append(str(self.path))
         if self.card.exists() and not (sealed and sealed[3] == digest(sealed[1])):
             foreign.append(str(self.card))
@@ -90,10 +91,32 @@ def _read_index(path: Path) -> Row:
     return datasets
 
 
+def _seal_of(card: Path) -> re.Match[str] | None:
+    if card.exists() and card.stat().st_size < _MAX_CARD_BYTES:
+        return _SEALED.fullmatch(card.read_text(encoding="utf-8", errors="replace"))
+    return None
+
+
+def _draft_of(target: Path) -> Path:
+    """Always the same, so that the next export clears up after one that was killed."""
+    return target.with_name(f".footwork-{digest(target.name)}.part")
+
+
 @contextmanager
-def _temporary(beside: Path) -> Iterator[Path]:
-    path = beside.with_name(f".footwork-{secrets.token_hex(6)}.part")
-    try:
-        yield path
-    finally:
-        path.unlink(missing_ok=True)
+def _temporary(target: Path) -> Iterator[Path]:
+    path = _draft_of(target)
+    with open(path, "ab", opener=_never_through_a_link) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SettingsError(
+                f"Another export is writing {target}; wait for it, or choose another --output."
+            ) from None
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def _never_through_a_link(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o666)

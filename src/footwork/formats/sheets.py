@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from footwork.formats.rows import IsHeader, Row, json_rows, table_rows
 
 MAX_MEGABYTES = 20
 _MOST_UNPACKED = 10 * MAX_MEGABYTES * 10**6
+_MOST_CELLS = 50_000_000
+_CELL = re.compile(rb"""<(?:\w+:)?c [^>]*?\br=["']([A-Z]{1,9})(\d{1,12})["'][^>]*(?<!/)>""")
 _JSON = (".jsonl", ".ndjson", ".json", ".parquet")
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -47,16 +51,30 @@ def _workbook(path: Path, file: io.BytesIO) -> str:
 
     text = io.StringIO()
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > _MOST_UNPACKED:
+        parts = zipfile.ZipFile(file)
+        if sum(part.file_size for part in parts.infolist()) > _MOST_UNPACKED:
             raise _too_large(path)
+        if any(_spanned_cells(parts.read(name)) > _MOST_CELLS for name in parts.namelist()):
+            raise TaskFileError(
+                f"{path} has a cell far from its table; delete that, or save a CSV."
+            )
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         for row in book.get_sheet_by_index(0, load_merged_cells=False).iter_rows():
             cells = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row)
             csv.writer(text).writerow(" ".join(cell.splitlines()) for cell in cells)
-    except zipfile.BadZipFile, CalamineError:
+    except zipfile.BadZipFile, CalamineError, zlib.error, EOFError, RuntimeError, ValueError:
         raise TaskFileError(f"{path} is not an Excel workbook; save it again as .xlsx.") from None
     return text.getvalue()
+
+
+def _spanned_cells(sheet: bytes) -> int:
+    """The reader allocates the whole rectangle, however few of its cells are filled."""
+    rows = columns = 0
+    for cell in _CELL.finditer(sheet):
+        column = sum((letter - 64) * 26**place for place, letter in enumerate(cell[1][::-1]))
+        rows, columns = max(rows, int(cell[2])), max(columns, column)
+    return rows * columns
 
 
 def _parquet(path: Path, file: io.BytesIO) -> str:
@@ -68,7 +86,7 @@ def _parquet(path: Path, file: io.BytesIO) -> str:
             text.writelines(f"{json.dumps(row, default=str)}\n" for row in batch.to_pylist())
             if text.tell() > _MOST_UNPACKED:
                 raise _too_large(path)
-    except ArrowException, OSError:
+    except ArrowException, OSError, ValueError, OverflowError:
         raise TaskFileError(f"{path} is not a Parquet file; download it again.") from None
     return text.getvalue()
 

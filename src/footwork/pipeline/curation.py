@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from footwork.checks import judge
-from footwork.core.errors import ModelError, WorkspaceError
+from footwork.core.errors import ModelError, OutageError, WorkspaceError
 from footwork.core.records import Task, digest
 from footwork.core.shelf import in_step
 from footwork.curate import review
@@ -20,7 +20,7 @@ from footwork.models.chat.asking import Asker, NoVerdictError
 from footwork.pipeline.attempts import use_curation
 from footwork.pipeline.blocking import run_blocking
 from footwork.pipeline.changes import begin
-from footwork.pipeline.data import CollectSummary, all_questions
+from footwork.pipeline.data import CollectSummary, all_questions, left_over
 from footwork.pipeline.funnel import read_funnel
 from footwork.pipeline.state import read_state, update_state
 from footwork.pipeline.teaching import Teaching, require_teacher
@@ -36,6 +36,7 @@ SAMPLED = "sampled-"  # How the name of a model teacher's run starts.
 class Collected(NamedTuple):
     run: str
     capped: bool
+    outages: int
 
 
 def collect(teaching: Teaching, share: float = 1.0) -> CollectSummary:
@@ -47,8 +48,8 @@ def collect(teaching: Teaching, share: float = 1.0) -> CollectSummary:
     collected = sample(teaching, in_step(*splits), share)  # The money may end at any point.
     update_state(workspace, demonstrations=collected.run)
     funnel = read_funnel(workspace)
-    require_survivors(teaching, funnel, capped=collected.capped)
-    notice = teaching.cut_short("Collection") if collected.capped else ""
+    require_survivors(teaching, funnel, collected)
+    notice = teaching.cut_short("Collection") if collected.capped else left_over(collected.outages)
     return CollectSummary(trajectories=funnel.sampled, kept=funnel.kept, notice=notice)
 
 
@@ -65,7 +66,8 @@ def sample(teaching: Teaching, tasks: Sequence[Task], share: float) -> Collected
             begin(workspace, "Collection", run)
             keeps = _filter(workspace, run, teaching, teacher).keeps
             sampler = sampling.Sampler(workspace, teacher, site, run, keeps)
-            return Collected(run, await sampler.sample(tasks))
+            pool = await sampler.sample(tasks)
+            return Collected(run, pool.capped, pool.left)
 
     return run_blocking(work())
 
@@ -79,11 +81,15 @@ def solver_identity(teaching: Teaching) -> str:
     return digest(teaching.identity("solver"), style, prompt)
 
 
-def require_survivors(teaching: Teaching, funnel: Funnel, *, capped: bool) -> None:
+def require_survivors(teaching: Teaching, funnel: Funnel, collected: Collected) -> None:
     if funnel.kept:
         return
-    if capped:
+    if collected.capped:
         raise CostCapError(teaching.cut_short("Collection"))
+    if collected.outages:
+        raise OutageError(
+            f"{teaching.model} keeps failing; when it is back, the same command resumes."
+        )
     cause = f"mostly {funnel.biggest_loss()}" if funnel.sampled else "no episode was finished"
     raise ModelError(
         f"No trajectory of {teaching.model} survived the filter ({cause}); name a stronger "

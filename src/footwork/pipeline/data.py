@@ -56,6 +56,10 @@ class CollectSummary(Record):
         return f"{text}\n{self.notice}".strip()
 
 
+def left_over(outages: int) -> str:
+    return f"{outages} tasks met an outage; the same command tries them again." * bool(outages)
+
+
 def crawl_site(workspace: Workspace, source: str, max_pages: int | None = None) -> CrawlSummary:
     settings = workspace.settings.crawl
     if max_pages is not None:

@@ -82,7 +82,7 @@ def preview(whole: Commission) -> Preview:
     collected = curation.sample(teaching, lessons, COLLECTION_SHARE)
     tried = list(read_attempts(teaching.workspace, collected.run, lessons))
     funnel = with_fates(questions.funnel, ((t.split, [a.fate for a in each]) for t, each in tried))
-    curation.require_survivors(teaching, funnel, capped=collected.capped)
+    curation.require_survivors(teaching, funnel, collected)
     by_kind: dict[str, Sample] = {}
     for task, attempts in tried:
         for attempt in filter(lambda attempt: attempt.kept, attempts):

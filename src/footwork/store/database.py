@@ -1,5 +1,6 @@
 """The workspace's SQLite database and its format version."""
 
+import errno
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -17,6 +18,8 @@ def connect(path: Path) -> sqlite3.Connection:
         database = sqlite3.connect(path, timeout=30, check_same_thread=False)
         version = database.execute("PRAGMA user_version").fetchone()[0]
     except sqlite3.DatabaseError as error:
+        if is_disk_trouble(error):
+            raise
         raise WorkspaceError(f"{path} cannot be opened ({error}); choose another -w.") from error
     if version > FORMAT_VERSION:
         database.close()
@@ -30,6 +33,16 @@ def connect(path: Path) -> sqlite3.Connection:
         tables = "".join(file.read_text("utf-8") for file in sorted(_SCHEMA.glob("*.sql")))
         database.executescript(f"BEGIN; {tables} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
     return database
+
+
+def is_disk_trouble(error: BaseException) -> bool:
+    """SQLite reports a full disk as an I/O error when it cannot grow its shared memory."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+        sqlite3.SQLITE_FULL,
+        sqlite3.SQLITE_IOERR,
+    )
 
 
 def copy_pages(source: Path, target: Path) -> None:

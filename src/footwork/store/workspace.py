@@ -1,5 +1,6 @@
 """A workspace: a folder with `footwork.toml`, one database, and the models trained from it."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import cached_property
@@ -13,7 +14,7 @@ from footwork.core.parts import load_parts
 from footwork.core.prompts import Prompts
 from footwork.core.settings import read_settings
 from footwork.store.blobs import Blobs
-from footwork.store.database import connect
+from footwork.store.database import connect, is_disk_trouble
 from footwork.store.pages import Pages
 from footwork.store.records import Notes, Tasks, Trajectories
 from footwork.store.reviews import Reviews
@@ -86,11 +87,18 @@ def open_workspace(
             f"{folder} is not a workspace; name one with -w, or start with `footwork learn URL`."
         )
     writes = mode != "read"
-    with (
-        _lock(folder) if writes else nullcontext(),
-        closing(Workspace(folder, writes=writes)) as opened,
-    ):
-        yield opened
+    try:
+        with (
+            _lock(folder) if writes else nullcontext(),
+            closing(Workspace(folder, writes=writes)) as opened,
+        ):
+            yield opened
+    except (OSError, sqlite3.Error) as error:
+        if not is_disk_trouble(error):
+            raise
+        raise WorkspaceError(
+            f"The disk is full or failing ({error}); free some space, and the same command resumes."
+        ) from error
 
 
 def _create(folder: Path) -> None:

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
+from footwork.core.concurrency import OUTAGES_IN_A_ROW
 from footwork.core.errors import OutageError
 from footwork.core.progress import progress
 from footwork.models.chat import CostCapError, Teacher
 from footwork.models.chat.asking import NoVerdictError
 
-_OUTAGES_IN_A_ROW = 16
 _FIRST_BATCH = 4
 
 
@@ -17,6 +17,7 @@ class Pool[Item]:
 
     def __init__(self, teacher: Teacher, do: Callable[[Item], Awaitable[None]]) -> None:
         self.capped = False
+        self.left = 0  # Items that met an outage.
         self._teacher = teacher
         self._do = do
         self._outages = 0
@@ -51,8 +52,9 @@ class Pool[Item]:
         except NoVerdictError:
             pass  # It is cached, so counting it would end every later run too.
         except OutageError:
+            self.left += 1
             self._outages += 1
-            if self._outages >= _OUTAGES_IN_A_ROW:
+            if self._outages >= OUTAGES_IN_A_ROW:
                 raise
 
     def _batches(self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:

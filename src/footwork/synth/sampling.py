@@ -41,8 +41,8 @@ class Sampler:
     run: str
     keeps: Callable[[Task, Trajectory], Awaitable[bool]]
 
-    async def sample(self, tasks: Sequence[Task]) -> bool:
-        """Try each task until a trajectory survives. Says whether the cost cap cut that short."""
+    async def sample(self, tasks: Sequence[Task]) -> Pool[Task]:
+        """Try each task until a trajectory survives. The pool tells what cut that short."""
         store = self.workspace.trajectories
 
         async def solve(task: Task) -> None:
@@ -59,7 +59,7 @@ class Sampler:
         for label, wanted in (("Resuming", True), ("Collecting", False)):
             places = [at for at, has_begun in enumerate(begun) if has_begun == wanted]
             await pool.run(Shelf(places, tasks.__getitem__), label)
-        return pool.capped
+        return pool
 
     async def _survives(self, task: Task, trajectory: Trajectory) -> bool:
         try:

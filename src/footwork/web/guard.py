@@ -1,10 +1,11 @@
 """The guard, which decides every request before it is made. It does no input or output itself."""
 
 import ipaddress
+import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from yarl import URL
 
@@ -89,7 +90,7 @@ class Guard:
         self._scope = (root, *filter(None, included))
 
     def _objection(self, url: str, label: str) -> str | None:
-        if matches(url, self._settings.exclude):
+        if is_excluded(url, self._settings.exclude):
             return EXCLUDED
         if looks_harmful(url, label, logged_in=self._logged_in):
             return None if matches(url, self._settings.harmless) else HARMFUL
@@ -131,6 +132,17 @@ def _is_same_site(one: URL, other: URL) -> bool:
     return len(hosts) == 1 and (
         one.port == other.port or (one.is_default_port() and other.is_default_port())
     )
+
+
+def is_excluded(url: str, patterns: tuple[str, ...]) -> bool:
+    """As it is written, or as a lenient server reads it: `/a//b;x%5Cc` may be `/a/b/c`."""
+    if not patterns:
+        return False
+    origin = origin_of(url)
+    path, mark, query = url.removeprefix(origin).partition("?")
+    path = re.sub(r";[^/]*", "", unquote(path).replace("\\", "/"))
+    path = "/" + posixpath.normpath(path).lstrip("/") + "/" * path.endswith(("/", "/."))
+    return matches(url, patterns) or matches(origin + quote(path) + mark + query, patterns)
 
 
 def matches(url: str, patterns: tuple[str, ...], *, whole: bool = False) -> bool:

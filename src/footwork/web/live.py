@@ -12,7 +12,7 @@ from footwork.web.crawl.robots import Robots
 from footwork.web.crawl.visitor import Visitor
 from footwork.web.credentials import Credentials
 from footwork.web.fetch import Fetcher
-from footwork.web.guard import Guard, matches
+from footwork.web.guard import Guard, is_excluded
 from footwork.web.harm import looks_harmful
 from footwork.web.readers import Readers
 from footwork.web.urls import normalise, origin_of
@@ -40,7 +40,7 @@ class LiveWeb:
         """Why an address may not be asked for. What its name resolves to is checked later."""
         if normalise(url) is None:
             return "not a full http or https address"
-        if matches(url, self._settings.exclude):
+        if is_excluded(url, self._settings.exclude):
             return "an excluded address"
         if looks_harmful(url):
             return "the address may change something"

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt
 
+from footwork.core.defaults import MAX_STEPS
 from footwork.core.errors import SettingsError
 from footwork.core.records import Record
 
@@ -28,7 +29,7 @@ class OperateSettings(Record):
     actions: PositiveInt = 300  # That exploration takes.
     exploration: Literal["categorised", "random"] = "categorised"
     tasks: PositiveInt = 240  # At most, in all splits.
-    max_steps: PositiveInt = 15
+    max_steps: int = Field(15, ge=1, le=MAX_STEPS)
     episodes: PositiveInt = 4  # Run at once.
     refine_trajectories: bool = True
     drills: int = Field(4, ge=0)  # For each distinct step that the built-in teacher takes.

@@ -4,13 +4,14 @@ from typing import Literal
 
 from pydantic import Field, HttpUrl, PositiveInt
 
+from footwork.core.defaults import MAX_STEPS
 from footwork.core.records import Record
 
 
 class AgentSettings(Record):
     """`[agent]`: the limits of an episode."""
 
-    max_steps: PositiveInt = 8
+    max_steps: int = Field(8, ge=1, le=MAX_STEPS)
     max_turn_tokens: PositiveInt = 192
     context_tokens: PositiveInt = 4096
     window: PositiveInt | None = None  # Earlier steps that are shown: all, or 3 in operating.

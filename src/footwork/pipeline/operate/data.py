@@ -1,15 +1,23 @@
 """The stages that make data for operating: explore, write tasks, demonstrate them."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
-from footwork.core.errors import ConsentError, SettingsError, SiteError, WorkspaceError
+from footwork.core.concurrency import OUTAGES_IN_A_ROW
+from footwork.core.errors import ConsentError, OutageError, SettingsError, SiteError, WorkspaceError
 from footwork.core.records import Task, digest
 from footwork.core.settings import Settings
 from footwork.core.site_map import Categoriser, SiteMap
 from footwork.models.chat.asking import Asker
 from footwork.pipeline.blocking import run_blocking
 from footwork.pipeline.changes import begin
-from footwork.pipeline.data import SPLITS, CollectSummary, TaskSummary, current_tasks, use_batch
+from footwork.pipeline.data import (
+    SPLITS,
+    CollectSummary,
+    TaskSummary,
+    current_tasks,
+    left_over,
+    use_batch,
+)
 from footwork.pipeline.operate.coverage import Coverage, coverage_of
 from footwork.pipeline.state import read_state, update_state, use_skill
 from footwork.pipeline.teaching import Teaching, require_teacher
@@ -18,6 +26,7 @@ from footwork.store.workspace import Workspace
 from footwork.synth.operate import tasks as task_writing
 from footwork.synth.operate.demonstrations import demonstration_run
 from footwork.synth.operate.exploration import Explorer
+from footwork.synth.operate.scout import Scout
 from footwork.synth.operate.surveyor import surveying
 from footwork.teachers.builtin.operate.options import StructuralCategoriser
 from footwork.teachers.builtin.operate.proposer import METHOD
@@ -65,7 +74,7 @@ def explore(
     teaching: Teaching | None = None,
     share: float = 1.0,
 ) -> Coverage:
-    """Map a site, going on from the map that these settings have made so far."""
+    """Map a site. What was tried before under these settings is kept, and not tried again."""
     settings = workspace.settings
     start = Rules(url, settings).start
     browser = isolated_browser(workspace, allow_writes, surveying(settings))
@@ -80,8 +89,8 @@ def explore(
     reach = crawl.include, crawl.exclude, crawl.harmless, settings.browser.allow
     name = f"map {digest(start, settings.operate.exploration, settings.seed, reach, view, *guide)}"
     begin(workspace, "Exploration", name)
-    stored = workspace.notes.get(name, SiteMap) or SiteMap(start=start)
-    site_map = stored.model_copy(update={"writes": allow_writes})
+    site_map, stored = SiteMap(start=start, writes=allow_writes), workspace.notes.get(name, SiteMap)
+    most = max(actions or settings.operate.actions, len(stored.edges) if stored else 0)
 
     async def run() -> None:
         async with (
@@ -92,15 +101,12 @@ def explore(
             if model:
                 asker = Asker(model.writer, workspace.prompts, EXPLORING)
                 categoriser = ModelCategoriser(asker, site_map, settings.seed)
-            await Explorer(
-                browser,
-                site_map,
-                categoriser,
-                settings,
-                save=lambda: workspace.notes.put(name, site_map),
-            ).explore(actions or settings.operate.actions)
+            scout = Scout(browser, site_map, workspace.notes, name, settings.browser.height)
+            explorer = Explorer(scout, site_map, categoriser, settings)
+            await explorer.explore(most)
 
     run_blocking(run())
+    workspace.notes.put(name, site_map)
     use_skill(workspace, "operate")
     update_state(workspace, site_map=name)
     return coverage_of(site_map)
@@ -146,19 +152,28 @@ def demonstrate(workspace: Workspace, screenshots: bool) -> CollectSummary:
     begin(workspace, "Collection", name)
     update_state(workspace, demonstrations=name)
 
-    passed: dict[str, bool] = {}
+    passed: dict[str, bool] = {}  # An outage is neither.
     stranded: list[Task] = []
+    outages = 0  # In a row.
 
     def note(result: Result) -> bool:
-        passed[result.task.id] = result.passed
+        nonlocal outages
+        outages = outages + 1 if result.trajectory.stop_reason == "outage" else 0
+        if not outages:
+            passed[result.task.id] = result.passed
         if result.trajectory.stop_reason == "gave_up":
             stranded.append(result.task)
-        return False
+        return outages >= OUTAGES_IN_A_ROW
 
     async def play() -> list[Task]:
         async with isolated_browser(workspace, any(task.writes for task in tasks)) as browser:
             run = demonstration_run(workspace, browser, name, screenshots)
             await run.stream(sorted(tasks, key=lambda task: task.writes), "Demonstrating", note)
+            if outages >= OUTAGES_IN_A_ROW or (outages and not await _opens(browser, tasks[0])):
+                raise OutageError(
+                    "The site or the browser keeps failing; when it is back, the same command "
+                    "resumes."
+                )
             order = {task.id: at for at, task in enumerate(tasks)}
             stranded.sort(key=lambda task: order[task.id])
             new = task_writing.retarget(stranded, tasks, current_map(workspace), settings.seed)
@@ -171,5 +186,14 @@ def demonstrate(workspace: Workspace, screenshots: bool) -> CollectSummary:
             await run.stream(revised, "Retargeting", note)
             return revised
 
-    shown = run_blocking(play())
-    return CollectSummary(trajectories=len(shown), kept=sum(passed[task.id] for task in shown))
+    wanted = run_blocking(play())
+    shown = [passed[task.id] for task in wanted if task.id in passed]
+    notice = left_over(len(wanted) - len(shown))
+    return CollectSummary(trajectories=len(shown), kept=sum(shown), notice=notice)
+
+
+async def _opens(browser: AnyBrowser, task: Task) -> bool:
+    with suppress(SiteError, OutageError):
+        async with browser.open(task.start or "", read_only=True):
+            return True
+    return False

@@ -15,7 +15,14 @@ from footwork.models.chat import CostCapError
 from footwork.models.chat.asking import Asker
 from footwork.pipeline.blocking import run_blocking
 from footwork.pipeline.changes import begin
-from footwork.pipeline.data import SPLITS, CollectSummary, TaskSummary, current_tasks, use_batch
+from footwork.pipeline.data import (
+    SPLITS,
+    CollectSummary,
+    TaskSummary,
+    current_tasks,
+    left_over,
+    use_batch,
+)
 from footwork.pipeline.funnel import store_question_funnel
 from footwork.pipeline.operate.data import EXPLORING, current_map, isolated_browser, use_method
 from footwork.pipeline.operate.scores import DataScores, rate, score_data
@@ -87,8 +94,7 @@ def collect(teaching: Teaching, screenshots: bool, share: float = 1.0) -> Collec
     if not kept:
         losses = Counter(account.rejection for account in accounts) or Counter(["outage"])
         raise _nothing(teaching, "made no trajectory that could be kept", losses, notice)
-    if not capped and book.waiting():
-        notice = f"{len(book.waiting())} tasks met an outage; the same command tries them again."
+    notice = notice or left_over(len(book.waiting()))
     testable = (a.task.cluster for a in accounts if a.task.check and not a.rejection)
     splits = splits_of(testable, workspace.settings.seed)
     tasks = [

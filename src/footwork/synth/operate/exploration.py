@@ -1,205 +1,148 @@
-"""Exploring a site into a map. Reading is done on the site, and writing only in isolation."""
+"""Exploring a site into a map. Reading is done on the site, and writing only in isolation.
+
+Visits run side by side, but join the map in the order in which they were planned. So a seed gives
+one map, and a run resumes by planning again from the start, with its findings stored.
+"""
 
 import asyncio
 import random
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from collections import deque
 
-from footwork.core.concurrency import despite_outages, together
+from footwork.core.concurrency import together
 from footwork.core.errors import OutageError, SiteError
 from footwork.core.progress import progress
-from footwork.core.records import Move
 from footwork.core.settings import Settings
-from footwork.core.site_map import Categoriser, Edge, Effect, Option, Place, SiteMap
+from footwork.core.site_map import Categoriser, Edge, Effect, Place, SiteMap
 from footwork.synth.operate.itinerary import Itinerary, Trial
-from footwork.synth.operate.rehearsal import rehearse
-from footwork.synth.operate.surveyor import Surveyor, perform
-from footwork.web.browser.either import AnyBrowser, AnySession
-from footwork.web.browser.rules import READING_METHODS
+from footwork.synth.operate.scout import Finding, Scout, Write, route_of
+from footwork.synth.operate.surveyor import Surveyor
 
 _FUNCTIONS_SHARE = 0.75  # Of the actions. The rest go to objects, for tasks to be about.
 _WRITES_SHARE = 0.15  # As many again, where writes are allowed.
 _WALK = 5
-_SAVE_SECONDS = 15
 _OUTAGES_IN_A_ROW = 5
 
 
 class Explorer:
-    """Works in a browser with the `surveying` settings. `save` is called now and then."""
+    """Fills an empty map."""
 
     def __init__(
-        self,
-        browser: AnyBrowser,
-        site_map: SiteMap,
-        categoriser: Categoriser,
-        settings: Settings,
-        save: Callable[[], None],
+        self, scout: Scout, site_map: SiteMap, categoriser: Categoriser, settings: Settings
     ) -> None:
-        self._browser = browser
+        self._scout = scout
         self._map = site_map
         self._categoriser = categoriser
-        self._settings = settings.operate
-        self._rng = random.Random(f"{settings.seed} {len(site_map.edges)}")
-        self._surveyor = Surveyor(site_map, settings.browser.height)
+        self._walks = settings.operate.exploration == "random"
+        self._rng = random.Random(f"{settings.seed} 0")
+        self._surveyor = Surveyor(site_map)
         self._itinerary = Itinerary(site_map, categoriser, self._rng)
-        self._save = save
-        self._saved = time.monotonic()
-        self._taken = len(site_map.edges)
-        self._actions = self._busy = self._outages = 0
+        self._walkers: deque[tuple[Place, int]] = deque()  # Where each stands, and its steps left.
+        self._steps_left: deque[int] = deque()  # Of the walks whose next step is under way.
 
     async def explore(self, actions: int) -> None:
         """Go on until the map holds so many actions, or there is nothing left to try."""
-        self._actions = actions
-        async with self._browser.open(self._map.start, read_only=True) as session:
-            home = await self._surveyor.place(session)
+        seen = await self._scout.home()
+        home = self._surveyor.place(seen) if seen else None
         if home is None or not home.controls:
             raise SiteError(f"{self._map.start} shows no page with controls; check the address.")
-        self._map.places.setdefault(home.id, home)
-        try:
-            with progress(
-                "Exploring", unit="actions", total=self._actions, done=self._taken
-            ) as self._bar:
-                await together(self._browser.at_once, self._read)
-                self._bar.total = self._bar.n
-            if self._browser.allow_writes:
-                await self._write()
-        finally:
-            self._save()
+        self._map.places[home.id] = home
+        await self._read(actions)
+        if self._scout.may_write:
+            await self._write(int(actions * _WRITES_SHARE))
 
-    async def _read(self) -> None:
-        while self._taken < self._actions:
-            self._busy += 1
+    async def _read(self, actions: int) -> None:
+        running: deque[tuple[list[Trial], asyncio.Task[list[Finding]]]] = deque()
+
+        async def start_visits() -> bool:
+            while len(running) < self._scout.at_once:
+                taken = len(self._map.edges) + sum(len(trials) for trials, _ in running)
+                if taken >= actions or not (trials := await self._plan(taken / actions)):
+                    break
+                del trials[actions - taken :]
+                running.append((trials, asyncio.create_task(self._scout.visit(trials))))
+            return bool(running)
+
+        outages = 0
+        with progress("Exploring", unit="actions", total=actions) as bar:
             try:
-                is_random = self._settings.exploration == "random"
-                worked = await (despite_outages(self._walk) if is_random else self._visit())
-                self._outages = 0
-            except OutageError, SiteError:
-                worked, self._outages = True, self._outages + 1
-                if self._outages >= _OUTAGES_IN_A_ROW:
-                    raise
+                while await start_visits():
+                    trials, visit = running.popleft()
+                    try:
+                        findings, outages = await visit, 0
+                    except OutageError, SiteError:
+                        findings = []
+                        if (outages := outages + 1) >= _OUTAGES_IN_A_ROW:
+                            raise
+                    self._record(trials, findings)
+                    bar.update(len(findings))
             finally:
-                self._busy -= 1
-            if not worked:
-                if not self._busy:
-                    return
-                await asyncio.sleep(0.2)  # Another visit may yet find more.
+                for _, visit in running:
+                    visit.cancel()
+                await asyncio.gather(*(visit for _, visit in running), return_exceptions=True)
+            bar.total = bar.n
 
-    async def _visit(self) -> bool:
-        early = self._taken < self._actions * _FUNCTIONS_SHARE
-        trials = (early and await self._itinerary.functions()) or self._itinerary.objects()
-        trials = trials or await self._itinerary.functions()
-        if not trials:
-            return False
+    async def _plan(self, reached: float) -> list[Trial]:
+        if self._walks:
+            return await self._next_step()
+        itinerary = self._itinerary
+        trials = (reached < _FUNCTIONS_SHARE and await itinerary.functions()) or itinerary.objects()
+        return trials or await itinerary.functions()
 
-        async def go_on() -> None:
-            async with self._browser.open(self._map.start, read_only=True) as session:
-                while trials and self._taken < self._actions:
-                    await self._try(session, trials[0])
-                    del trials[0]
+    async def _next_step(self) -> list[Trial]:
+        """OS-Genesis's way: short walks through any controls at all."""
+        inert = {edge.moves for edge in self._map.edges if edge.effect == "inert"}
+        starts = self._rng.sample([*self._map.places.values()], len(self._map.places))
+        while self._walkers or starts:
+            place, steps = self._walkers.popleft() if self._walkers else (starts.pop(), _WALK)
+            found = (await self._categoriser.categorise(place)).values()
+            if options := [option for each in found for option in each if option not in inert]:
+                self._steps_left.append(steps - 1)
+                return [Trial(place, "", self._rng.choice(options))]
+        return []
 
-        await despite_outages(go_on)
-        return True
+    def _record(self, trials: list[Trial], findings: list[Finding]) -> None:
+        steps_left = self._steps_left.popleft() if self._walks else 0
+        for (place, category, option), finding in zip(trials, findings, strict=False):
+            effect: Effect = "writes" if finding.would_write else "inert"
+            moves = route_of(place, option)[1]
+            seen, after = finding.seen, None
+            found = self._surveyor.place(seen, before=place, moves=moves) if seen else None
+            if found and found.controls:
+                effect = "opened" if found.opening else "moved"
+                after = self._map.places.setdefault(found.id, found)
+            control = place.control(option[-1])
+            edge = Edge(
+                source=place.id,
+                moves=option,
+                category=category,
+                slot=control.slot if control else "",
+                effect=effect,
+                result=after and after.id,
+            )
+            self._map.edges.append(edge)
+            self._itinerary.learn(edge)
+            if steps_left:
+                self._walkers.append((after or place, steps_left))
 
-    async def _walk(self) -> bool:
-        """OS-Genesis's way: a short walk through any controls at all."""
-        place = self._rng.choice([*self._map.places.values()])
-        async with self._browser.open(self._map.start, read_only=True) as session:
-            for _ in range(min(_WALK, self._actions - self._taken)):
-                inert = {edge.moves for edge in self._map.edges if edge.effect == "inert"}
-                found = (await self._categoriser.categorise(place)).values()
-                options = [option for each in found for option in each if option not in inert]
-                if not options:
-                    return len(self._map.places) > 1
-                edge = await self._try(session, Trial(place, "", self._rng.choice(options)))
-                place = self._map.places[edge.result] if edge.result else place
-        return True
-
-    async def _try(self, session: AnySession, trial: Trial) -> Edge:
-        self._taken += 1
-        place, category, option = trial
-        control = place.control(option[-1])
-        try:
-            effect, after = await self._effect_of(session, place, option)
-        except OutageError:
-            self._taken -= 1
-            raise
-        if after:
-            after = self._map.places.setdefault(after.id, after)
-        edge = Edge(
-            source=place.id,
-            moves=option,
-            category=category,
-            slot=control.slot if control else "",
-            effect=effect,
-            result=after and after.id,
-        )
-        self._map.edges.append(edge)
-        self._itinerary.learn(edge)
-        self._bar.update()
-        if time.monotonic() > self._saved + _SAVE_SECONDS:
-            self._save()
-            self._saved = time.monotonic()
-        return edge
-
-    async def _effect_of(
-        self, session: AnySession, place: Place, option: Option
-    ) -> tuple[Effect, Place | None]:
-        control = place.control(option[-1])
-        if control and control.submits and control.posts:
-            return "writes", None
-        moves = [Move(action="goto", arguments={"url": place.path}), *place.opening]
-        if control and (url := place.destination(control)):
-            moves, option = [], (Move(action="goto", arguments={"url": url}),)
-        await _tidy(session)
-        if not await perform(session, moves):
-            return "inert", None
-        refused = len(session.blocked)
-        taken = await perform(session, option)
-        blocked = [request for request in session.blocked[refused:] if request.matters]
-        would_write = any(b.method not in READING_METHODS or b.harmful for b in blocked)
-        is_incidental = session.view.changed and option[-1].action == "goto"  # The page's doing.
-        if session.has_dialog or (would_write and not is_incidental):
-            return "writes", None
-        if not taken or not session.view.changed:
-            return "inert", None
-        after = await self._surveyor.place(session, before=place, moves=option)
-        if after is None or not after.controls:
-            return "inert", None
-        return ("opened" if after.opening else "moved"), after
-
-    async def _write(self) -> None:
-        """Let each control that would write do so once, in an isolated episode."""
-        edges = self._map.edges
-        done = sum(edge.effect in ("wrote", "refused") for edge in edges)
-        waiting = [number for number, edge in enumerate(edges) if edge.effect == "writes"]
-        waiting = waiting[: max(0, int(self._actions * _WRITES_SHARE) - done)]
+    async def _write(self, most: int) -> None:
+        """Let each control that would write do so once. One that meets an outage stays untried."""
+        edges, places = self._map.edges, self._map.places
+        numbers = [number for number, edge in enumerate(edges) if edge.effect == "writes"][:most]
+        waiting = iter(numbers)
+        writes: dict[int, Write | None] = {}
 
         async def work() -> None:
-            while waiting:
-                number = waiting.pop(0)
+            for number in waiting:
                 edge = edges[number]
-                with suppress(OutageError, SiteError):  # It stays untried.
-                    place = self._map.places[edge.source]
-                    rehearsal = await despite_outages(
-                        partial(rehearse, self._browser, self._map, place, edge.moves)
-                    )
-                    change: dict[str, object] = {"effect": "refused"}
-                    if rehearsal:
-                        self._map.places[rehearsal.after.id] = rehearsal.after
-                        change = {"effect": "wrote", "result": rehearsal.after.id}
-                    edges[number] = edge.model_copy(update=change)
+                writes[number] = await self._scout.write(places[edge.source], edge.moves)
                 bar.update()
 
-        with progress("Trying writes", unit="actions", total=len(waiting)) as bar:
-            await together(self._browser.at_once, work)
-
-
-async def _tidy(session: AnySession) -> None:
-    if session.has_dialog:
-        await session.step("dialog", accept=False)
-    for _ in range(session.tab_count - 1):
-        await session.step("tab", action="close")
-    if "#" in session.view.url:  # Or going to the same page would not load it afresh.
-        await session.step("goto", url=session.view.url.partition("#")[0])
+        with progress("Trying writes", unit="actions", total=len(numbers)) as bar:
+            await together(self._scout.at_once, work)
+        for number in numbers:
+            if write := writes[number]:
+                change: dict[str, object] = {"effect": "refused"}
+                if write.after:
+                    places[write.after.id] = write.after
+                    change = {"effect": "wrote", "result": write.after.id}
+                edges[number] = edges[number].model_copy(update=change)

@@ -34,9 +34,6 @@ class Itinerary:
         self._followed: set[str | None] = set()
         self._outcomes: dict[str, list[str | None]] = defaultdict(list)
         self._leads_to: dict[object, str] = {}
-        for edge in site_map.edges:
-            self._take(site_map.places[edge.source], edge.moves)
-            self.learn(edge)
 
     def learn(self, edge: Edge) -> None:
         self._outcomes[edge.slot].append(self._map.function_of(edge))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from footwork.core.records import Move, digest
+from footwork.core.records import Move, Record, digest
 from footwork.core.settings import Settings
 from footwork.core.site_map import Control, Place, SiteMap
 from footwork.envs.browser.references import locate
@@ -35,37 +35,51 @@ async def perform(session: AnySession, moves: Iterable[Move]) -> bool:
     return True
 
 
-class Surveyor:
-    """`height` is that of the window in which agents will work."""
+class Look(Record):
+    """A page as it was seen, before it is fitted into a map."""
 
-    def __init__(self, site_map: SiteMap, height: int) -> None:
+    place: Place
+    language: str
+    skeleton: tuple[str, ...]
+
+
+async def look(session: AnySession, height: int) -> Look | None:
+    """None if it is no page. `height` is that of the window in which agents will work."""
+    view, survey = session.view, await session.survey()
+    if survey is None or survey["status"] >= 400 or "html" not in survey["type"]:
+        return None
+    path = _without_anchor(session.address(view.url))
+    controls = []
+    for element in view.elements:
+        built = dict(survey["controls"].get(element.id, {}))
+        beyond = built.pop("top", 0) - height * 0.97
+        controls.append(
+            Control(
+                **dict(element)
+                | {"href": element.href and _link(session.address(element.href), path)},
+                **built | {"slot": digest(built.get("slot", element.ancestry))},
+                screen=max(0, -int(-beyond // (height * _SCROLL_SHARE))),
+            )
+        )
+    place = Place(
+        path=path, template="", title=view.title, text=view.page, controls=tuple(controls)
+    )
+    return Look(place=place, language=survey["language"], skeleton=survey["skeleton"])
+
+
+class Surveyor:
+    def __init__(self, site_map: SiteMap) -> None:
         self._map = site_map
-        self._height = height
         self._language: str | None = None
 
-    async def place(
-        self, session: AnySession, *, before: Place | None = None, moves: tuple[Move, ...] = ()
+    def place(
+        self, seen: Look, *, before: Place | None = None, moves: tuple[Move, ...] = ()
     ) -> Place | None:
-        """What is in sight, or None if it is no page of the site as the explorer first found it."""
-        view, survey = session.view, await session.survey()
-        if survey is None or survey["status"] >= 400 or "html" not in survey["type"]:
+        """None if it is no page of the site as the explorer first found it."""
+        self._language = seen.language if self._language is None else self._language
+        if seen.language != self._language:
             return None
-        self._language = survey["language"] if self._language is None else self._language
-        if survey["language"] != self._language:
-            return None
-        path = _without_anchor(session.address(view.url))
-        controls = []
-        for element in view.elements:
-            built = dict(survey["controls"].get(element.id, {}))
-            beyond = built.pop("top", 0) - self._height * 0.97
-            controls.append(
-                Control(
-                    **dict(element)
-                    | {"href": element.href and _link(session.address(element.href), path)},
-                    **built | {"slot": digest(built.get("slot", element.ancestry))},
-                    screen=max(0, -int(-beyond // (self._height * _SCROLL_SHARE))),
-                )
-            )
+        path = seen.place.path
         if before and path == before.path:
             earlier = [p for p in self._map.places.values() if p.path == before.path]
             known = {
@@ -75,19 +89,16 @@ class Surveyor:
                 for c in p.controls
             }
             return Place(
-                path=before.path,
+                path=path,
                 opening=(*before.opening, *moves),
                 template=before.template,
-                title=view.title,
-                text=view.page,
-                controls=tuple(control for control in controls if control.ref not in known),
+                title=seen.place.title,
+                text=seen.place.text,
+                controls=tuple(each for each in seen.place.controls if each.ref not in known),
             )
-        template = self._template(survey["skeleton"])
-        return Place(
-            path=path, template=template, title=view.title, text=view.page, controls=tuple(controls)
-        )
+        return seen.place.model_copy(update={"template": self._template(seen.skeleton)})
 
-    def _template(self, skeleton: list[str]) -> str:
+    def _template(self, skeleton: tuple[str, ...]) -> str:
         """Pages are of one template if they are built alike."""
         features = set(skeleton)
 
@@ -99,7 +110,7 @@ class Surveyor:
         nearest = max(self._map.templates, key=likeness, default=None)
         if nearest is None or likeness(nearest) < _SAME_TEMPLATE:
             nearest = digest(sorted(features))
-            self._map.templates[nearest] = tuple(skeleton)
+            self._map.templates[nearest] = skeleton
         return nearest
 
 

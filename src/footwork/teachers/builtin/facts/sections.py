@@ -45,7 +45,7 @@ def read_page_subject(blocks: Sequence[Block], page: PageContext) -> Iterator[Su
         subject.description = describe(summary[2], page.name, subject.noun)
     for paragraph in paragraphs[:3] if not summary else ():
         lead = rf"(?:The )?{name}(?: \([^()]*\))? (is (?:an?|the) (.+))"
-        if match := re.match(lead, plain(paragraph)):
+        if page.name in (text := plain(paragraph)) and (match := re.match(lead, text)):
             subject.noun = attribute_of(english.head_noun(match[2]))  # Not "an example of".
             subject.description = describe(match[1], page.name, subject.noun)
             break

@@ -18,6 +18,8 @@ _VALUE = rf"(?P<value>{_LITERAL}){_CLAUSE_END}"
 _PROPER = r"[A-Z][\w'’-]+(?: [A-Z][\w'’-]+){0,3}"
 _ANY_VALUE = rf"(?P<value>{_LITERAL}|{_PROPER})(?=\.?$|;|,? and (?:its|an?|the|it) )"
 _ITSELF = r"(?:It|This|(?:This|The) \w+)"
+_ATTRIBUTE = r"(?P<attribute>[a-z]+(?: [a-z]+){0,2}?)"
+_ATTRIBUTE_OF = re.compile(rf"The {_ATTRIBUTE} of ")
 _DEFAULTS = (
     re.compile(rf"(?:^T|[;,] t)he default(?: value| setting)? is {_VALUE}"),
     re.compile(rf"^(?:{_ITSELF} defaults|Defaults) to {_VALUE}"),
@@ -66,22 +68,24 @@ def defined_facts(paragraphs: Sequence[str]) -> Iterator[Fact]:
 def named_facts(name: str, paragraph: str) -> Iterator[Fact]:
     """What a paragraph says of a page's subject. "It" is that subject until another is named."""
     itself = rf"(?:The )?`?{re.escape(name)}`?"
+    who = f"(?:{itself}|It)"
+    event = rf"{who} was (?:first )?{_EVENT} (?:[^,.;\d]{{0,40}} )?in (?P<value>[12]\d\d\d)\b"
     in_focus = False
     for sentence in _sentences(paragraph):
-        in_focus = bool(re.match(itself, sentence)) or (in_focus and sentence.startswith("It"))
-        who = f"(?:{itself}|It)" if in_focus else itself
-        attribute = r"(?P<attribute>[a-z]+(?: [a-z]+){0,2}?)"
-        forms = [
-            rf"^The {attribute} of {itself} is {_ANY_VALUE}",
-            rf"^{who} has an? {attribute} of {_ANY_VALUE}",
-            *([rf"\b[Ii]ts {attribute} is {_ANY_VALUE}"] if in_focus else []),
-        ]
-        for form in forms:
+        opens = sentence.removeprefix("The ").removeprefix("`").startswith(name)
+        in_focus = opens or sentence.startswith(name) or (in_focus and sentence.startswith("It"))
+        # A form that holds the name is slow to compile, so it waits for a sentence that may fit.
+        forms = {
+            rf"^The {_ATTRIBUTE} of {itself} is {_ANY_VALUE}": name in sentence
+            and _ATTRIBUTE_OF.match(sentence),
+            rf"^{who} has an? {_ATTRIBUTE} of {_ANY_VALUE}": in_focus and " has a" in sentence,
+            rf"\b[Ii]ts {_ATTRIBUTE} is {_ANY_VALUE}": in_focus,
+        }
+        for form in filter(forms.get, forms):
             for match in re.finditer(form, sentence):
                 if attribute_of(match["attribute"]) and is_value(plain(match["value"])):
                     yield _stated(match["attribute"], match)
-        event = rf"{who} was (?:first )?{_EVENT} (?:[^,.;\d]{{0,40}} )?in (?P<value>[12]\d\d\d)\b"
-        if dated := re.match(event, sentence):
+        if in_focus and " was " in sentence and (dated := re.match(event, sentence)):
             yield _stated(dated["verb"], dated, "year")
 
 
