@@ -24,7 +24,7 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes:.0f} MB"
 
 
-def cost_of(*command):
+def cost_of(*command, may_fail=False):
     def children_cpu():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
@@ -39,7 +39,7 @@ def cost_of(*command):
                 status = process.wait(min(0.5, 0.02 + (time.perf_counter() - started) / 20))
                 break
         log.seek(0)
-        assert not status, log.read()[-2000:]
+        assert may_fail or not status, log.read()[-2000:]
     return Cost(time.perf_counter() - started, children_cpu() - cpu, peak / 1e6)
 
 
@@ -51,15 +51,17 @@ def free_port():
 
 @contextmanager
 def server(*command, port):
-    """Gives its address, once it listens."""
+    """Gives its address, once it has answered a request."""
     process = subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     try:
         while True:
             assert process.poll() is None, command
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as client:
+                client.sendall(b"HEAD / HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")
+                if client.recv(1):
+                    break
             time.sleep(0.02)
         yield f"http://127.0.0.1:{port}/"
     finally:

@@ -1,9 +1,12 @@
 """A small members' site, for tests of logins."""
 
 import secrets
+from contextlib import asynccontextmanager, contextmanager
 from html import escape
 
 from aiohttp import web
+from anyio.from_thread import start_blocking_portal
+from loopback_site import running_site
 
 from footwork.core.settings import Settings
 
@@ -72,3 +75,10 @@ class Club:
             return html(link + text, 401 if self.strangers == "401" else 200)
 
         self.site.routes[path] = page
+
+
+@contextmanager
+def club_in_a_thread():
+    running = asynccontextmanager(running_site)()
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(running) as site:
+        yield Club(site)

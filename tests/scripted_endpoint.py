@@ -90,12 +90,15 @@ class ScriptedEndpoint:
     """Each reply takes `delay` seconds. Requests beyond `allowance` at once get `when_full`, and
     those without `key`, if there is one, a 401 that quotes what they sent."""
 
-    def __init__(self, script=("OK",), *, delay=0.0, allowance=None, when_full=None, key=None):
+    def __init__(
+        self, script=("OK",), *, delay=0.0, allowance=None, when_full=None, key=None, port=0
+    ):
         self.script = script
         self.delay = delay
         self.allowance = allowance
         self.when_full = when_full or fail(429, "Too many requests at once.")
         self.key = key
+        self.port = port
         self.requests = []
         self.active = 0
         self.most_active = 0
@@ -127,7 +130,7 @@ class ScriptedEndpoint:
         app.router.add_post("/{number}/v1/chat/completions", self._handle)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
+        await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=1024).start()
         # Ports are reused, and replies are cached by address: the number tells endpoints apart.
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/{next(_NUMBERS)}/v1"
 

@@ -1,5 +1,5 @@
 import pytest
-from aiohttp import web
+from loopback_site import running_site
 
 from footwork import Browser
 
@@ -14,41 +14,6 @@ async def reader():
 async def writer():
     async with Browser(allow_writes=True) as browser:
         yield browser
-
-
-class Site:
-    """A loopback site. A route is HTML or a handler; `requests` holds "METHOD /path?query"."""
-
-    def __init__(self):
-        self.routes = {}
-        self.requests = []
-        self.url = ""
-
-    def page(self, html, path="/"):
-        self.routes[path] = f"<!doctype html><meta charset=utf-8><title>Garden</title>{html}"
-        return self.url + path
-
-    async def handle(self, request):
-        self.requests.append(f"{request.method} {request.path_qs}")
-        route = self.routes.get(request.path)
-        if callable(route):
-            return await route(request)
-        kind = "text/javascript" if request.path.endswith(".js") else "text/html"
-        return web.Response(
-            text=route or "Not found", status=200 if route else 404, content_type=kind
-        )
-
-
-async def running_site():
-    site = Site()
-    runner = web.ServerRunner(
-        web.Server(site.handle, handler_cancellation=True), shutdown_timeout=0.1
-    )
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    site.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
-    yield site
-    await runner.cleanup()
 
 
 site = pytest.fixture(running_site, name="site")

@@ -5,6 +5,7 @@ import shutil
 import socket
 from collections import Counter
 
+import login_site
 import psutil
 import pytest
 import ray
@@ -12,11 +13,16 @@ from ray_nodes import RayNode, wait_until
 from scripted_endpoint import ScriptedEndpoint
 from scripted_teacher import PRICES, PumpTeacher, configure, make_workspace
 from small_app import COPIES, SmallApp
+from tiny_student import make_tiny_student
 
 import footwork
+from footwork.cluster.service import Worker
 from footwork.core.errors import SettingsError
+from footwork.core.records import Step
+from footwork.core.turns import answer_turn, call_turn
 from footwork.envs.browser.environment import BrowserEnvironment
 from footwork.models.chat import read_spending
+from footwork.models.policy import LocalPolicy, RecordingPolicy
 from footwork.pipeline.data import SPLITS, current_tasks, demonstrated
 from footwork.store.workspace import open_workspace
 
@@ -124,6 +130,44 @@ def test_an_app_is_explored_and_demonstrated_on_the_nodes_while_one_dies(
         tasks = [task.id for split in SPLITS for task in current_tasks(workspace, split)]
     assert [task for task, *_ in shown(tmp_path)] == tasks
     assert footwork.status(tmp_path).trajectories == len(tasks)
+
+
+def test_a_node_logs_in_and_what_its_guard_blocks_is_told(head, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("CLUB_USER", login_site.USER)
+    monkeypatch.setenv("CLUB_PASSWORD", login_site.PASSWORD)
+    configure(tmp_path, f"{login_site.SETTINGS}[operate]\nactions = 3\n{on(head)}")
+    with login_site.club_in_a_thread() as club:
+        club.private(
+            "/plots", "<a href=/>Plot seven</a><script>fetch('/a', {method: 'PUT'})</script>"
+        )
+        footwork.explore(club.url, tmp_path, yes=True)
+    stored = (tmp_path / "footwork.db").read_bytes()
+    assert b"Plot seven" in stored and b"planted" not in stored
+    assert "Blocked PUT" in caplog.text and "PUT /a" not in club.site.requests
+
+
+def test_evaluation_and_rl_call_their_tools_on_a_node(head, tmp_path, monkeypatch):
+    async def search(self, history):
+        call = call_turn("Look.", "search", query=["warranty"])
+        turn = answer_turn("Seen.", "1 day") if history.steps else call
+        return Step(observation=history.observation, turn=turn)
+
+    async def counted(self, method, *arguments):
+        calls[method] += 1
+        return await call(self, method, *arguments)
+
+    settings = "[tasks]\ntrain = 8\ndev = 1\ntest = 3\n[rl]\ngroups = 1\ngroup_size = 2\n"
+    workspace, calls, call = make_workspace(tmp_path, settings), Counter(), Worker.call
+    footwork.tasks(workspace)
+    footwork.collect(workspace)
+    footwork.train_sft(workspace, student=str(make_tiny_student(tmp_path / "tiny")), minutes=0.02)
+    configure(workspace, settings + on(head))
+    monkeypatch.setattr(Worker, "call", counted)
+    monkeypatch.setattr(LocalPolicy, "act", search)
+    monkeypatch.setattr(RecordingPolicy, "act", search)
+    assert footwork.eval(None, workspace, controls=False).tasks == calls.pop("search") == 3
+    assert "too hard" in footwork.train_rl(workspace).notice
+    assert calls["search"] >= 16
 
 
 def test_nothing_is_left_on_a_node_and_no_port_faces_the_network(head):
