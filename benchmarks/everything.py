@@ -78,7 +78,7 @@ def time_all(interface, site, student, folder):
         return name or command, interface(command, arguments, options, at)
 
     url = f"{site}index.html"
-    yield step("doctor")
+    yield step("doctor", None)
     yield step("crawl", url)
     yield step("crawl", url, name="crawl again")
     yield step("search", "the default size")

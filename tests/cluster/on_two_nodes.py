@@ -135,6 +135,7 @@ def test_an_app_is_explored_and_demonstrated_on_the_nodes_while_one_dies(
 def test_a_node_logs_in_and_what_its_guard_blocks_is_told(head, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("CLUB_USER", login_site.USER)
     monkeypatch.setenv("CLUB_PASSWORD", login_site.PASSWORD)
+    monkeypatch.setattr("footwork.pipeline.operate.data.is_loopback", lambda _: False)
     configure(tmp_path, f"{login_site.SETTINGS}[operate]\nactions = 3\n{on(head)}")
     with login_site.club_in_a_thread() as club:
         club.private(
@@ -143,7 +144,8 @@ def test_a_node_logs_in_and_what_its_guard_blocks_is_told(head, tmp_path, monkey
         footwork.explore(club.url, tmp_path, yes=True)
     stored = (tmp_path / "footwork.db").read_bytes()
     assert b"Plot seven" in stored and b"planted" not in stored
-    assert "Blocked PUT" in caplog.text and "PUT /a" not in club.site.requests
+    assert any(r.filename == "service.py" and "Blocked PUT" in r.message for r in caplog.records)
+    assert "PUT /a" not in club.site.requests
 
 
 def test_evaluation_and_rl_call_their_tools_on_a_node(head, tmp_path, monkeypatch):

@@ -204,6 +204,11 @@ def test_verl_rows_hold_a_prompt_and_its_ground_truth(take, workspace, monkeypat
     assert [row["extra_info"]["index"] for row in rows] == list(range(1030))
     assert rows[7]["prompt"][1:] == [{"role": "user", "content": "Q7?"}]
     assert rows[7]["reward_model"] == {"style": "rule", "ground_truth": {"target": ["7", "x"]}}
+    assert rows[7]["agent_name"] == "tool_agent"
+    plain = pyarrow.Table.from_pylist([{"question": "From Parquet?", "answer": "yes"}])
+    pyarrow.parquet.write_table(plain, workspace / "plain.parquet")
+    footwork.import_file(workspace / "plain.parquet", workspace)
+    assert footwork.export("rl-pool", workspace).rows == 1031
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(SettingsError, match="pip install pyarrow"):
         footwork.export("rl-pool", workspace)

@@ -44,10 +44,16 @@ class Echo:
 
 @pytest.fixture
 def play(tmp_path):
-    def play(policy, concurrency=1, **options):
+    def play(policy, concurrency=1, enough=None):
+        def note(result):
+            seen.append(result)
+            return enough(result)
+
+        seen = []
         with open_workspace(tmp_path, "create") as workspace:
             run = Run("run", workspace.trajectories, lambda _: policy, Blank, 2, concurrency)
-            return asyncio.run(run.play(TASKS, "Playing", **options))
+            work = run.stream(TASKS, "Playing", note) if enough else run.play(TASKS, "Playing")
+            return asyncio.run(work) or seen
 
     return play
 

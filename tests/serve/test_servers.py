@@ -83,6 +83,10 @@ async def test_mcp_also_speaks_on_stdio(trained, elsewhere):
 
 @pytest.mark.parametrize("protocol", ["chat", "mcp"])
 async def test_other_sites_and_large_bodies_are_turned_away(trained, elsewhere, protocol):
+    async def chunks(count):
+        for _ in range(count):
+            yield bytes(2**19)
+
     async with (
         running(run_server, protocol, trained, model_url=elsewhere.url) as url,
         httpx2.AsyncClient(trust_env=False) as client,
@@ -92,8 +96,10 @@ async def test_other_sites_and_large_bodies_are_turned_away(trained, elsewhere, 
             await client.post(url, headers={"Origin": "http://other.test"}),
             await client.post(url, headers={"Origin": "null"}),
             await client.post(url, content=bytes(2**20 + 1)),
+            await client.post(url, content=chunks(3)),
         ]
-    assert [each.status_code for each in refusals] == [421, 403, 403, 413]
+        assert (await client.post(url, content=chunks(2))).status_code != 413
+    assert [each.status_code for each in refusals] == [421, 403, 403, 413, 413]
 
 
 async def test_any_other_address_needs_a_token(trained, elsewhere, monkeypatch):
@@ -141,7 +147,7 @@ def test_doctor_names_what_is_wrong_and_its_remedy(trained, elsewhere, monkeypat
     elsewhere.script, elsewhere.key = ["OK"], "right"
     for key, state in (("wrong", "fault"), ("right", "ok")):
         monkeypatch.setenv("FOOTWORK_API_KEY", key)
-        diagnosis = footwork.doctor(trained, teacher="any", base_url=elsewhere.url)
+        diagnosis = footwork.doctor(None, trained, teacher="any", base_url=elsewhere.url)
         found = {each.part: each for each in diagnosis.findings}
         assert (found["browser"].state, found["endpoint"].state) == ("ok", state)
         assert ("FOOTWORK_API_KEY" in found["endpoint"].text) == (state == "fault")

@@ -1,5 +1,7 @@
 import pytest
+from small_sites import ORCHARD, crawled
 
+import footwork
 from footwork.core.errors import WorkspaceError
 from footwork.store.database import FORMAT_VERSION
 from footwork.store.workspace import open_workspace
@@ -49,3 +51,20 @@ def test_one_writer_at_a_time_but_readers_are_welcome(tmp_path):
             pass
         with open_workspace(tmp_path) as reader:
             assert len(reader.pages) == 0
+
+
+def test_format_1_opens_whole(tmp_path):
+    found = footwork.search("frost_threshold", crawled(tmp_path, ORCHARD / "site"))
+    with open_workspace(tmp_path, "write") as workspace:
+        workspace.database.executescript(
+            "DROP TABLE postings; DROP INDEX attempts; PRAGMA user_version = 1"
+        )
+    assert footwork.search("frost_threshold", tmp_path) == found != []
+
+
+def test_paths_in_the_settings_hold_in_any_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with open_workspace("here", "create") as workspace:
+        (workspace.folder / "footwork.toml").write_text('isolation.folder = "app"')
+    with open_workspace("here") as workspace:
+        assert workspace.settings.isolation.folder == tmp_path / "here" / "app"

@@ -72,7 +72,7 @@ def test_sitemap_indexes_and_gzip(site, crawler):
     site.page("/", "Home")
     site.page("/a?x=1&y=2", "Orphan")
     site.routes["/sitemap.xml"] = sitemap("sitemapindex", "/sitemap.xml", site.url + "/m.xml.gz")
-    site.routes["/m.xml.gz"] = gzip.compress(sitemap("urlset", "/a?x=1&amp;y=2").encode())
+    site.routes["/m.xml.gz"] = gzip.compress(sitemap("urlset", "&#x2F;a?x=1&amp;y=2").encode())
     crawler(site.url)
     assert crawler.paths(site) == ["/", "/a?x=1&y=2"]
 

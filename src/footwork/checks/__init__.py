@@ -1,1 +1,1 @@
-"""Pure functions that decide whether an outcome is right."""
+"""Checks and judges that decide whether an outcome is right."""

@@ -69,7 +69,7 @@ def learn(
     skill: Annotated[SkillChoice, typer.Option(help="What to teach.")] = SkillChoice.RESEARCH,
     student: Student = None,
     tasks: Annotated[
-        Path | None, typer.Option(help="Your own questions to test on: JSONL, JSON or CSV.")
+        Path | None, typer.Option(help="Your own questions to test on: a table or JSON.")
     ] = None,
     minutes: Annotated[
         float | None, typer.Option(help=f"The time to size the run to. [default: {_MINUTES}]")
@@ -174,7 +174,9 @@ def page(url: str, workspace: Workspace = DEFAULT_WORKSPACE, as_json: Json = Fal
 @app.command()
 def tasks(
     workspace: Workspace = DEFAULT_WORKSPACE,
-    count: Annotated[int | None, typer.Option(help="The most training questions.")] = None,
+    count: Annotated[
+        int | None, typer.Option(help="The most for training; in operating, in all.")
+    ] = None,
     method: Method = None,
     seeds: Seeds = None,
     teacher: Teacher = None,
@@ -203,7 +205,7 @@ def collect(
     max_cost: MaxCost = None,
     as_json: Json = False,
 ) -> None:
-    """Demonstrate the training questions."""
+    """Demonstrate the tasks."""
     summary = footwork.collect(workspace, teacher=teacher, base_url=base_url, max_cost=max_cost)
     show(summary, summary.describe(), as_json=as_json)
 

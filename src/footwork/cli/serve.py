@@ -100,7 +100,7 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the browser, GPU, memory, endpoint and login."""
-    diagnosis = footwork.doctor(workspace, url=url, teacher=teacher, base_url=base_url)
+    diagnosis = footwork.doctor(url, workspace, teacher=teacher, base_url=base_url)
     show(diagnosis, diagnosis.describe(), as_json=as_json)
     if not diagnosis.ok:
         raise typer.Exit(1)

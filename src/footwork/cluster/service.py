@@ -20,8 +20,9 @@ from footwork.cluster.host import RELEASE, Answer, Opening
 from footwork.cluster.nodes import Cluster, Node
 from footwork.core.errors import FootworkError, LostWorkerError, OutageError, SettingsError
 
-_RECRUITING_SECONDS = 30  # Between looks for nodes that have no worker.
+_RECRUITING_SECONDS = 30  # Between looks for nodes that lack workers.
 _STOPPING_SECONDS = 20
+_NO_WORKER = "No worker is left; start a node, and the same command resumes."
 _LOSSES = RayActorError, ActorUnschedulableError, ObjectLostError, OutOfMemoryError
 
 _log = logging.getLogger("footwork")
@@ -113,6 +114,8 @@ class Service:
     async def __aenter__(self) -> Self:
         try:
             await self._recruit()
+            if not self.living:
+                raise OutageError(_NO_WORKER)
         except BaseException:
             await self.__aexit__()
             raise
@@ -137,8 +140,10 @@ class Service:
         if self._recruiting and not self.living:
             await asyncio.shield(self._recruiting)
         if not self.living:
-            raise OutageError("No worker is left; start a node, and the same command resumes.")
-        chosen = min(self.living, key=lambda worker: worker.users)
+            raise OutageError(_NO_WORKER)
+        # A dead node's other workers look idle, and would use up an episode's attempts.
+        suspect = {worker.node for worker in self._workers if worker.is_lost}
+        chosen = min(self.living, key=lambda worker: (worker.node in suspect, worker.users))
         chosen.users += 1
         try:
             async with chosen.places:
@@ -166,20 +171,22 @@ class Service:
         lost = [worker for worker in self._workers if worker.is_lost and not worker.users]
         self._workers = [worker for worker in self._workers if worker not in lost]
         await asyncio.gather(*(worker.stop() for worker in lost))
-        staffed = {worker.node for worker in self.living}
-        vacant = [node for node in self._cluster.nodes() if node not in staffed]
-        for failure in await asyncio.gather(*map(self._staff, vacant), return_exceptions=True):
+        nodes = self._cluster.nodes()
+        for worker in self._workers:
+            worker.is_lost |= worker.node not in nodes
+        for failure in await asyncio.gather(*map(self._staff, nodes), return_exceptions=True):
             if failure and not isinstance(failure, LostWorkerError):
                 raise failure
 
     async def _staff(self, node: Node) -> None:
+        present = sum(worker.node == node for worker in self.living)
         workers = [
             Worker(node, self._cluster.start_host(node), self._places, self._warn)
-            for _ in range(max(1, node.cpus // (self._cpus or node.cpus)))
+            for _ in range(present, max(1, node.cpus // (self._cpus or node.cpus)))
         ]
         try:
             await asyncio.gather(*(w.start(self._opening, self._arguments) for w in workers))
-            if self._prepare:
+            if self._prepare and workers:
                 await self._prepare(workers)
         except BaseException:
             await asyncio.gather(*(worker.stop() for worker in workers))

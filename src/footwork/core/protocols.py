@@ -1,6 +1,6 @@
 """The seams at which one part can be swapped for another."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,13 +9,10 @@ from footwork.core.records import (
     Observation,
     Outcome,
     Skill,
-    Split,
     Step,
     Task,
     Tool,
     ToolCall,
-    Trajectory,
-    Verdict,
 )
 
 
@@ -67,26 +64,8 @@ class Search(Protocol):
         """The best pages, best first, leaving out the URLs in `without`."""
 
 
-class Proposer(Protocol):
-    """Writes tasks."""
-
-    def propose(self, split: Split, count: int) -> Iterable[Task]: ...
-
-
-class Demonstrator(Protocol):
-    """Shows how a task is done."""
-
-    def policy_for(self, task: Task) -> Policy: ...
-
-
 class Refiner(Protocol):
     """Rewrites a task that conflicts with what the episode has found."""
 
     async def refine(self, task: Task, steps: Sequence[Step], seen: Observation) -> Task:
         """The task to go on with: the same one where there is no conflict."""
-
-
-class Judge(Protocol):
-    """Decides tasks that have no executable check."""
-
-    async def judge(self, task: Task, trajectory: Trajectory) -> Verdict: ...

@@ -256,7 +256,7 @@ class Step(Record):
     observation: Observation
     turn: Turn
     target: ElementRef | None = None
-    supervised: bool = True  # False for a wrong turn that is shown as context and never taught.
+    supervised: bool = True  # False for a step that is only context, as in a drill.
     token_ids: tuple[int, ...] = ()  # As sampled, where the policy can tell.
     logprobs: tuple[float, ...] = ()
     usage: Usage = Usage()

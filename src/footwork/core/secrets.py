@@ -1,5 +1,6 @@
 """Keeping passwords and cookies out of what is shown and stored."""
 
+import html
 import json
 import re
 from typing import cast
@@ -12,6 +13,21 @@ MASK = "********"
 _SHORTEST = 6  # A shorter one is also an ordinary word, and masking it would give it away.
 
 
+def written_forms(secret: str) -> set[str]:
+    """As a page, an address, a form or JSON may spell it. There are none for a short one."""
+    if len(secret) < _SHORTEST:
+        return set()
+    raw, escaped = secret.encode(errors="replace"), html.escape(secret)
+    return {
+        secret,
+        *(quote(raw), quote(raw, safe=""), quote_plus(raw)),
+        quote_plus(raw, safe="*").replace("~", "%7E"),
+        *(json.dumps(secret, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True)),
+        html.escape(secret, quote=False),
+        *(escaped.replace("&#x27;", mark) for mark in ("&#x27;", "&#39;", "&#039;")),
+    }
+
+
 class Secrets:
     """Masks known secrets in a text, as they are written in a page, an address or JSON."""
 
@@ -22,10 +38,8 @@ class Secrets:
 
     def add(self, *secrets: str) -> None:
         for secret in secrets:
-            if len(secret) >= _SHORTEST and secret not in self._forms:
-                in_form = quote_plus(secret, safe="*").replace("~", "%7E")
-                in_json = json.dumps(secret, ensure_ascii=False)[1:-1]
-                self._forms |= {secret, quote(secret), quote(secret, safe=""), in_form, in_json}
+            if not (forms := written_forms(secret)) <= self._forms:
+                self._forms |= forms
                 longest_first = sorted(self._forms, key=len, reverse=True)
                 self._pattern = re.compile("|".join(map(re.escape, longest_first)))
 

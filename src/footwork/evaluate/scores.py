@@ -1,12 +1,13 @@
-"""Success rates and differences, with 95% intervals that treat a cluster as one sample."""
+"""Success rates and paired differences."""
 
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from statistics import NormalDist, fmean, quantiles
+from collections.abc import Callable, Sequence
+from statistics import fmean
 
 from footwork.core.records import Record, StopReason, Task, Trajectory, Verdict
+from footwork.evaluate.intervals import bootstrap, by_cluster, effective_size, t_over_z, wilson
 
 Result = tuple[Task, Trajectory, Verdict | None]  # No verdict: an outage, which is excluded.
 
@@ -19,9 +20,6 @@ _CAUSES = {
     "step_limit": "step limit",
     "overflow": "full context",
 }
-
-_Z = NormalDist().inv_cdf(0.975)
-_DRAWS = 2000
 
 
 class Attempts(Record):
@@ -77,7 +75,7 @@ def score(results: Sequence[Result]) -> Score:
         passed=passed,
         excluded=len(results) - len(marks),
         success=passed / len(marks) if scorable else None,
-        interval=_wilson(passed / len(marks), _effective_size(marks)) if scorable else None,
+        interval=wilson(passed / len(marks), effective_size(marks)) if scorable else None,
         strict=fmean(strict) if strict and scorable else None,
         attempts=_attempts(results) if scorable else None,
         by_kind=_tallies(marks, lambda task: task.kind),
@@ -110,11 +108,11 @@ def paired_difference(a: Sequence[Result], b: Sequence[Result], *, seed: int = 0
     if not _scorable(len(gaps), len(shared)):
         return Difference(tasks=len(gaps), mean=None, interval=None)
     mean = fmean(gap for _, gap in gaps)
-    clusters = _clusters(gaps)
-    low, high = _bootstrap(clusters, random.Random(seed))
+    clusters = by_cluster(gaps)
+    low, high = bootstrap(clusters, random.Random(seed))
     # A bootstrap over few clusters is too sure of itself.
     freedom = max(1, len(clusters) - 1)
-    widening = _t_over_z(freedom) * math.sqrt(1 + 4 / freedom)
+    widening = t_over_z(freedom) * math.sqrt(1 + 4 / freedom)
     low, high = mean - widening * max(0, mean - low), mean + widening * max(0, high - mean)
     return Difference(tasks=len(gaps), mean=mean, interval=(max(-1, low), min(1, high)))
 
@@ -152,57 +150,3 @@ def _by_task(results: Sequence[Result]) -> dict[str, list[bool]]:
 
 def _rates(results: Sequence[Result]) -> dict[str, float]:
     return {task_id: fmean(attempts) for task_id, attempts in _by_task(results).items()}
-
-
-def _clusters(values: Iterable[tuple[Task, float]]) -> list[tuple[float, int]]:
-    """The sum and the number of the values in each cluster."""
-    members = defaultdict(list)
-    for task, value in values:
-        members[task.cluster or task.id].append(value)
-    return [(math.fsum(cluster), len(cluster)) for cluster in members.values()]
-
-
-def _effective_size(marks: Sequence[tuple[Task, bool]]) -> float:
-    """How many independent tasks would give a rate as variable as these do."""
-    clusters = _clusters(marks)
-    size, rate = len(marks), fmean(mark for _, mark in marks)
-    # The size if the tasks of a cluster always agree, which 0% or 100% cannot rule out.
-    least = size**2 / sum(count**2 for _, count in clusters)
-    if len(clusters) == 1 or rate in (0, 1):
-        return least
-    freedom = len(clusters) - 1
-    spread = sum((passed - rate * count) ** 2 for passed, count in clusters)
-    design_effect = spread * len(clusters) / freedom / (size * rate * (1 - rate))
-    # Few clusters estimate that effect badly, so widen as Student's t does (Korn and Graubard).
-    return max(least, size / max(design_effect, 1) / _t_over_z(freedom) ** 2)
-
-
-def _t_over_z(freedom: int) -> float:
-    return 1 + (_Z**2 + 1) / (4 * freedom) + (5 * _Z**4 + 16 * _Z**2 + 3) / (96 * freedom**2)
-
-
-def _wilson(rate: float, size: float) -> tuple[float, float]:
-    pull = _Z**2 / size
-    centre = (rate + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
-
-
-def _bootstrap(clusters: list[tuple[float, int]], rng: random.Random) -> tuple[float, float]:
-    """A Bayesian bootstrap over clusters, in which equal clusters share one weight.
-
-    Part of a cluster that is all won and part of one that is all lost are added, so that a few
-    tasks which agree do not give an interval of no width. The parts shrink as clusters grow many.
-    """
-    typical, part = fmean(count for _, count in clusters), min(0.5, 1 / len(clusters))
-    groups: list[tuple[tuple[float, float], float]] = [*sorted(Counter(clusters).items())]
-    groups += [((typical, typical), part), ((-typical, typical), part)]
-    means = []
-    for _ in range(_DRAWS):
-        total = size = 0.0
-        for (gap, count), copies in groups:
-            weight = rng.gammavariate(copies, 1)
-            total, size = total + weight * gap, size + weight * count
-        means.append(total / size)
-    cuts = quantiles(means, n=40)
-    return cuts[0], cuts[-1]

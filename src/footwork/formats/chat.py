@@ -1,6 +1,7 @@
 """Trajectories as the rows of chat datasets: TRL's, LLaMA-Factory's and OpenAI's."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +10,11 @@ from footwork.core.prompts import Prompts
 from footwork.core.protocols import History
 from footwork.core.records import Observation, Task, Tool, Trajectory, Turn
 from footwork.core.turns import answer_turn, call_turn, inert
-from footwork.models.messages import Message, to_messages
+from footwork.models.messages import Message, image_of, text_of, to_messages
 
 Row = dict[str, Any]
 
+_OTHER_SLOT = re.compile("<(?=video>|audio>)")  # LLaMA-Factory would look for such a file.
 _SHAREGPT_ROLES = {"user": "human", "assistant": "gpt"}
 
 
@@ -58,7 +60,7 @@ def llama_factory_row(trajectory: Trajectory, briefing: Briefing) -> Row:
 
 
 def sharegpt_row(messages: Sequence[Message]) -> Row:
-    system, *rest = messages
+    system, *rest = map(_with_slot, messages)
     turns = [{"from": _SHAREGPT_ROLES[m["role"]], "value": m["content"]} for m in rest]
     return {"conversations": turns, "system": system["content"]}
 
@@ -93,3 +95,10 @@ def openai_row(trajectory: Trajectory, briefing: Briefing) -> Row:
 
 def _id(number: int) -> str:
     return f"call_{number + 1}"
+
+
+def _with_slot(message: Message) -> Message:
+    """A message in which the only slot for a file is that of its own image."""
+    prose, tag, call = text_of(message).partition("<tool_call>")
+    text = _OTHER_SLOT.sub("&lt;", prose) + tag + _OTHER_SLOT.sub(r"\\u003c", call)
+    return Message(role=message["role"], content=text + "<image>" * bool(image_of(message)))

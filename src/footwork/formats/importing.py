@@ -1,5 +1,6 @@
 """Reading other tools' files. Each row's shape says which format it is in."""
 
+import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -40,14 +41,20 @@ def read_examples(path: Path) -> Iterator[tuple[int, Example | BadRowError]]:
 def _readers(path: Path) -> Iterator[tuple[int, Callable[[], Example]]]:
     if path.suffix.lower() == ".parquet":
         for number, row in enumerate(verl.read_rows(path), start=1):
-            yield number, partial(verl.to_example, row)
-    elif path.suffix.lower() in (".csv", ".tsv"):
+            yield number, partial(_parquet_example, row)
+    elif path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         for number, task in enumerate(read_tasks(path), start=1):
             yield number, partial(Example, "questions", _for_training(task, task.kind))
     else:
         with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             for line, text in object_texts(file):
                 yield line, partial(_example, text)
+
+
+def _parquet_example(row: dict[str, Any]) -> Example:
+    if "reward_model" in row:
+        return verl.to_example(row)
+    return _example(json.dumps(row, ensure_ascii=False, default=str))
 
 
 def _example(text: str) -> Example:

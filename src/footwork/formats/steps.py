@@ -1,6 +1,5 @@
 """Trajectories as one row for each step, of which only the last turn is to be learnt."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -10,8 +9,6 @@ from footwork.formats.chat import Briefing, Row, sharegpt_row
 from footwork.models.images import data_url, read_image
 from footwork.models.messages import Message, image_of, text_of
 from footwork.store.blobs import Blobs
-
-_OTHER_SLOT = re.compile("<(?=video>|audio>)")  # LLaMA-Factory would look for such a file.
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class StepRows:
         return {"prompt": prompt, "completion": [turn], **self._images(messages)}
 
     def _llama_factory(self, messages: list[Message]) -> Row:
-        return sharegpt_row(list(map(_with_slot, messages))) | self._images(messages)
+        return sharegpt_row(messages) | self._images(messages)
 
     def _openai(self, messages: list[Message]) -> Row:
         sent: list[Row] = [{"role": m["role"], "content": text_of(m)} for m in messages]
@@ -73,10 +70,3 @@ def _in_parts(message: Message) -> Row:
     """A column holds one type, so with images every message's content is a list."""
     parts = [{"type": "text", "text": text_of(message)}]
     return {**message, "content": parts + [{"type": "image"}] * bool(image_of(message))}
-
-
-def _with_slot(message: Message) -> Message:
-    """A message in which the only slot for a file is that of its own image."""
-    prose, tag, call = text_of(message).partition("<tool_call>")
-    text = _OTHER_SLOT.sub("&lt;", prose) + tag + _OTHER_SLOT.sub(r"\\u003c", call)
-    return Message(role=message["role"], content=text + "<image>" * bool(image_of(message)))

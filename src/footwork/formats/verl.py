@@ -40,6 +40,7 @@ class _Prompt(BaseModel):
 def prompt_row(task: Task, briefing: Briefing, index: int) -> Row:
     return {
         "data_source": "footwork",
+        "agent_name": "tool_agent",  # Or verl plays a single turn, with no tools.
         "prompt": briefing.opening(task),
         "ability": task.skill,
         "reward_model": {"style": "rule", "ground_truth": {"target": answers_of(task)}},

@@ -75,7 +75,7 @@ def model_folder(name: str | Path, *, weights: bool = True) -> Path:
             f"No model or folder is named {name!r}; check the spelling, "
             "or run `hf auth login` if it is private."
         ) from None
-    except (OSError, httpx.HTTPError) as error:
+    except (OSError, RuntimeError, httpx.HTTPError) as error:  # Xet raises the second.
         raise ModelError(
             f"The model {name} is not cached and cannot be downloaded ({type(error).__name__}); "
             "check its name, the network and the disk, or name a local folder."
@@ -99,7 +99,7 @@ def dataset_file(source: str | Path) -> Path:
         )
     except errors.GatedRepoError:
         remedy = "is gated; accept its terms on Hugging Face and run `hf auth login`"
-    except (OSError, ValueError, httpx.HTTPError) as error:
+    except (OSError, RuntimeError, ValueError, httpx.HTTPError) as error:
         remedy = f"cannot be downloaded ({type(error).__name__}); check its name and the network"
     raise TaskFileError(f"{source} {remedy}.")
 

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from footwork.core.briefs import describe_action
 from footwork.core.errors import ModelError, OutageError
 from footwork.core.protocols import History, Policy
 from footwork.core.records import Skill, Step
@@ -58,11 +59,7 @@ def describe_step(step: Step) -> str:
         return f"answer: {step.turn.answer}"
     element = step.observation.element(call.arguments.get("id"))
     target = element.ref if element else step.target
-    words = [call.name, *([f'{target.role} "{target.name}"'] if target else [])]
-    shown = {} if target and target.secret else call.arguments
-    return " ".join(
-        [*words, *(f"{name}={value!r}" for name, value in shown.items() if name != "id")]
-    )
+    return describe_action(call.name, target, call.arguments)
 
 
 @dataclass(frozen=True)

@@ -82,3 +82,7 @@ class Sizer:
 
     def _seconds(self, tokens: int) -> float:
         return tokens / self._speed + self._tool_seconds / (self._tried or 1)
+
+
+def seconds_in(minutes: float | None) -> float | None:
+    return None if minutes is None else 60 * check_minutes(minutes)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
-from footwork.core.errors import SettingsError, WorkspaceError
+from footwork.core.errors import OutageError, SettingsError, WorkspaceError
 from footwork.core.parts import has_part
 from footwork.core.records import Record, Skill, Split, Task, digest
 from footwork.core.settings.research import TaskSettings
@@ -155,6 +155,8 @@ def demonstrate(
     passed: Counter[bool] = Counter()
 
     def count(result: Result) -> bool:
+        if result.trajectory.stop_reason == "outage":
+            raise OutageError("A tool keeps failing; when it is back, the same command resumes.")
         passed[result.passed] += 1
         return enough(result)
 

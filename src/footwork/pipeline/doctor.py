@@ -46,9 +46,9 @@ class Diagnosis(Record):
 
 
 def doctor(
+    url: str | None = None,
     workspace: str | Path = DEFAULT_WORKSPACE,
     *,
-    url: str | None = None,
     teacher: str | None = None,
     base_url: str | None = None,
 ) -> Diagnosis:

@@ -96,7 +96,9 @@ def learn_site(
     seeds = commission.pairs if commission else ()
     exams = [own_questions(workspace, task_file, seeds)] if task_file else []
     base = choose_student(workspace, student)
-    crawl = _crawl_once(workspace, source)
+    crawled = _crawl_once(workspace, source)
+    crawl = crawled.summary
+    assert crawl
     notice = None if (student and commission) or is_english(workspace.pages) else _NOT_ENGLISH
     if notice:
         announce(notice)
@@ -105,6 +107,7 @@ def learn_site(
     def keep_place() -> None:
         place = _Progress(seconds=budget.spent, teacher_seconds=teacher_seconds)
         workspace.notes.put(progress_note, place)
+        workspace.notes.put(_CRAWLED, crawled)
 
     own_tests = sum(len(exam.tasks) for exam in exams)
     if commission:
@@ -156,18 +159,17 @@ def learn_site(
     return report
 
 
-def _crawl_once(workspace: Workspace, source: str) -> CrawlSummary:
+def _crawl_once(workspace: Workspace, source: str) -> _Crawled:
     work = digest(source, workspace.settings.crawl, workspace.settings.login)
     last = workspace.notes.get(_CRAWLED, _Crawled) or _Crawled()
     if last.summary:
         begin(workspace, "Crawling", work)
     if last.summary and last.work == work:
         use_skill(workspace, "research")
-        return last.summary
+        return last
     summary = crawl_site(workspace, source)
-    workspace.notes.put(_CRAWLED, _Crawled(work=work, summary=summary))
     begin(workspace, "Crawling", work, silently=True)
-    return summary
+    return _Crawled(work=work, summary=summary)
 
 
 def _from_builtin(

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from math import inf
 from typing import get_args
 
 from footwork.core.errors import SettingsError
@@ -14,6 +13,7 @@ from footwork.core.settings.research import ToolSettings
 from footwork.core.settings.teacher import ModelChoice, Role, TeacherSettings, Temperatures
 from footwork.envs.research.site import Site, needs_reader, open_site
 from footwork.models.chat import Ledger, Teacher, open_teacher, read_spending
+from footwork.models.chat.ledger import check_cap
 from footwork.models.chat.targets import LOCAL, choose_targets
 from footwork.models.images import read_image
 from footwork.store.workspace import Workspace
@@ -87,11 +87,6 @@ def named_teacher(
     check_cap(max_cost)
     choose_targets(workspace.settings.teacher, name, base_url)
     return Teaching(workspace, name, base_url, max_cost)
-
-
-def check_cap(max_cost: float | None) -> None:
-    if max_cost is not None and not 0 <= max_cost < inf:
-        raise SettingsError(f"--max-cost is {max_cost}; give US dollars, such as 5 or 0.50.")
 
 
 def one_model(

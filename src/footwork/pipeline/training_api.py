@@ -5,8 +5,9 @@ from pathlib import Path
 
 from footwork.core.defaults import DEFAULT_WORKSPACE
 from footwork.core.progress import is_leader
+from footwork.models.hub import require_libraries
 from footwork.pipeline import data, training
-from footwork.pipeline.budget import check_minutes
+from footwork.pipeline.budget import seconds_in
 from footwork.pipeline.imported import Imported
 from footwork.pipeline.reinforcing import reinforce
 from footwork.pipeline.state import read_state
@@ -23,7 +24,7 @@ def train_sft(
     minutes: float | None = None,
 ) -> TrainSummary:
     """Fine-tune a student on the demonstrations that passed their checks."""
-    seconds = _seconds(minutes)
+    seconds = seconds_in(minutes)
     with _open(workspace) as opened:
         lessons, dev = data.demonstrated(opened, "train"), data.demonstrated(opened, "dev")
         if read_state(opened).skill == "research":
@@ -39,7 +40,7 @@ def train_dpo(
     minutes: float | None = None,
 ) -> TrainSummary:
     """Teach the current student, or `model`, to prefer kept trajectories to the others."""
-    seconds = _seconds(minutes)
+    seconds = seconds_in(minutes)
     with _open(workspace) as opened:
         student = find_student(opened, model, read_state(opened).skill)
         return training.train_on_preferences(opened, student, seconds)
@@ -55,16 +56,13 @@ def train_rl(
     max_cost: float | None = None,
 ) -> RlSummary:
     """Improve the current student, or `model`, by DAPO. A teacher judges where checks cannot."""
-    seconds = _seconds(minutes)
+    seconds = seconds_in(minutes)
     with _open(workspace) as opened:
         student = find_student(opened, model, read_state(opened).skill)
         teaching = named_teacher(opened, teacher, base_url, max_cost)
         return reinforce(opened, student, seconds, teaching)
 
 
-def _seconds(minutes: float | None) -> float | None:
-    return None if minutes is None else 60 * check_minutes(minutes)
-
-
 def _open(workspace: str | Path) -> AbstractContextManager[Workspace]:
+    require_libraries()
     return open_workspace(workspace, "write" if is_leader() else "read")

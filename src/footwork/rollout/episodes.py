@@ -67,18 +67,13 @@ class Run:
     revise: Callable[[Task, Trajectory], Awaitable[Trajectory]] | None = None
     attempt: int = 0
 
-    async def play(
-        self,
-        tasks: Sequence[Task],
-        label: str,
-        enough: Callable[[Result], bool] = lambda _: False,
-    ) -> list[Result]:
-        """Results in the order of the tasks. No episode starts once `enough` has said yes."""
+    async def play(self, tasks: Sequence[Task], label: str) -> list[Result]:
+        """Results in the order of the tasks."""
         results: dict[str, Result] = {}
 
         def keep(result: Result) -> bool:
             results[result.task.id] = result
-            return enough(result)
+            return False
 
         await self.stream(tasks, label, keep)
         return [results[task.id] for task in tasks if task.id in results]
@@ -86,7 +81,7 @@ class Run:
     async def stream(
         self, tasks: Sequence[Task], label: str, enough: Callable[[Result], bool]
     ) -> None:
-        """The same, but results are only shown to `enough`, those that were stored first."""
+        """Show each result to `enough`, the stored ones first. Once it says yes, none starts."""
         stopped, places = False, []
         for at, task in enumerate(tasks):
             if stored := self.store.attempts(self.name, task.id):
@@ -132,3 +127,8 @@ class Run:
 
 def verdict_on(task: Task, trajectory: Trajectory) -> Verdict | None:
     return check_outcome(task.check, trajectory.outcome) if task.check else None
+
+
+def passes(task: Task, trajectory: Trajectory) -> bool:
+    verdict = verdict_on(task, trajectory)
+    return verdict is not None and verdict.passed

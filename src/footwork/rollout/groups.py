@@ -13,7 +13,7 @@ from footwork.core.protocols import Environment
 from footwork.core.records import Task, Trajectory
 from footwork.models.policy import RecordingPolicy
 from footwork.models.renderer import TokenSequence
-from footwork.rollout.episodes import verdict_on
+from footwork.rollout.episodes import passes
 
 _IDLE_SECONDS = 5.0  # With no turn sampled for so long, another group starts.
 
@@ -36,8 +36,7 @@ class Group(NamedTuple):
 
 
 async def passes_check(task: Task, trajectory: Trajectory) -> bool:
-    verdict = verdict_on(task, trajectory)
-    return verdict is not None and verdict.passed
+    return passes(task, trajectory)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import uvicorn
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from footwork.core.errors import SettingsError
 from footwork.web.guard import is_loopback
@@ -56,8 +56,14 @@ class Door:
         """Until Ctrl-C or cancellation."""
 
         async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-            refusal = None if scope["type"] == "lifespan" else self._refusal(HTTPConnection(scope))
-            await (refusal or app)(scope, receive, send)
+            if scope["type"] == "lifespan":
+                await app(scope, receive, send)
+            elif refusal := self._refusal(HTTPConnection(scope)):
+                await refusal(scope, receive, send)
+            elif again := await _within_the_limit(receive):
+                await app(scope, again, send)
+            else:
+                await refuse(413, f"Send at most {MOST_BYTES} bytes.")(scope, receive, send)
 
         config = uvicorn.Config(
             guarded,
@@ -94,8 +100,6 @@ class Door:
         )
         if foreign or is_embedded:
             return refuse(403, "Pages of other sites may not call this server.")
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MOST_BYTES:
-            return refuse(413, f"Send at most {MOST_BYTES} bytes, with a Content-Length.")
         return self._without_token(request) if self.token else None
 
     def _without_token(self, request: HTTPConnection) -> Response | None:
@@ -111,6 +115,24 @@ class Door:
 
     def _is_token(self, given: str) -> bool:
         return hmac.compare_digest(given.encode(), self.token.encode())
+
+
+async def _within_the_limit(receive: Receive) -> Receive | None:
+    """Read a body, which may come in chunks, and give it again unless it is too long."""
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if len(body) > MOST_BYTES:
+            return None
+        if not message.get("more_body"):
+            message = {"type": "http.request", "body": bytes(body)}
+            break
+    waiting = [message]
+
+    async def again() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return again
 
 
 def refuse(status: int, message: str) -> Response:

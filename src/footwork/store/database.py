@@ -7,12 +7,13 @@ from pathlib import Path
 
 from footwork.core.errors import WorkspaceError
 
-FORMAT_VERSION = 1
+_SCRIPTS = (("pages", "records", "replies"), ("upgrade_to_2",))  # That lead to each format.
+FORMAT_VERSION = len(_SCRIPTS)
 _SCHEMA = Path(__file__).parent / "schema"
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """Open the database, creating its tables the first time."""
+    """Open the database, creating its tables or bringing them up to date."""
     try:
         # In a notebook, a stage runs in another thread while this one waits.
         database = sqlite3.connect(path, timeout=30, check_same_thread=False)
@@ -29,8 +30,9 @@ def connect(path: Path) -> sqlite3.Connection:
         )
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
-    if version == 0:
-        tables = "".join(file.read_text("utf-8") for file in sorted(_SCHEMA.glob("*.sql")))
+    if version < FORMAT_VERSION:
+        names = (name for step in _SCRIPTS[version:] for name in step)
+        tables = "".join((_SCHEMA / f"{name}.sql").read_text("utf-8") for name in names)
         database.executescript(f"BEGIN; {tables} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
     return database
 
@@ -48,9 +50,8 @@ def is_disk_trouble(error: BaseException) -> bool:
 def copy_pages(source: Path, target: Path) -> None:
     """Make a database that holds the pages and their index, and nothing else."""
     target.unlink(missing_ok=True)
-    with closing(sqlite3.connect(target)) as copy:
+    with closing(connect(target)) as copy:
         copy.execute("PRAGMA journal_mode = OFF")
-        copy.executescript((_SCHEMA / "pages.sql").read_text("utf-8"))
         copy.execute("ATTACH ? AS source", (str(source),))
         # FTS5's own tables, which spares indexing everything again.
         parts = [f"passages_{part}" for part in ("data", "idx", "content", "docsize")]

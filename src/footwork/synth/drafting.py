@@ -11,6 +11,7 @@ from footwork.models.chat import Teacher
 from footwork.store.workspace import Workspace
 from footwork.synth.pool import Pool
 from footwork.synth.splits import split_pages
+from footwork.teachers.builtin.splits import HELD_OUT_FIRST
 from footwork.teachers.model.drafts import Draft, Rejected
 from footwork.teachers.model.duplicates import Asked
 from footwork.teachers.model.library import Library
@@ -19,7 +20,6 @@ from footwork.web.index import Index
 
 NOTE = "draft"
 
-_HELD_OUT_FIRST: tuple[Split, ...] = ("test", "dev", "train")
 TRIES_PER_QUESTION = 4
 
 _Slot = tuple[Split, int]
@@ -107,7 +107,7 @@ def _select(slots: Sequence[_Slot], stored: Callable[[_Slot], Draft], *, capped:
 
     kept: list[_Slot] = []
     written, asked = Written(Shelf(kept, task_in), Counter(), Counter(), capped), Asked()
-    for slot in sorted(slots, key=lambda slot: (_HELD_OUT_FIRST.index(slot[0]), slot[1])):
+    for slot in sorted(slots, key=lambda slot: (HELD_OUT_FIRST.index(slot[0]), slot[1])):
         draft = stored(slot)
         written.failed_rewrites.update(failure.reason for failure in draft.failed_rewrites)
         if draft.rejection:

@@ -87,6 +87,8 @@ def playing(
     players = 1 if server_url or alone else team.size
     with start_blocking_portal() as portal, ExitStack() as stack:
         world = server = None
+        if torch.cuda.is_available():  # Each thread has a current GPU of its own.
+            portal.call(torch.cuda.set_device, torch.cuda.current_device())
         if server_url:
             served = job.output.with_name(f"{job.output.name}.served")
             stack.callback(shutil.rmtree, served, ignore_errors=True)

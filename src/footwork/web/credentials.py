@@ -1,40 +1,26 @@
 """Cookies and headers for private sites. Each is sent to one origin, and written nowhere."""
 
 import base64
-import html
-import json
 import os
 import re
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import quote, quote_plus, unquote
+from typing import Any
+from urllib.parse import unquote
 
 from aiohttp import CookieJar
 from yarl import URL
 
 from footwork.core.errors import SettingsError
+from footwork.core.secrets import written_forms
 from footwork.core.settings.web import LoginSettings
-from footwork.web.guard import is_loopback
+from footwork.web.cookies import CONTROL, Cookie, cookies_for, from_browser, sendable
 from footwork.web.urls import normalise, origin_of
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 # Values that would be recognised in a page. Shorter or plainer ones are also ordinary words.
 _TOKEN = re.compile(r"(?=\S*\d)\S{12,}|\S{20,}")
 _ADDRESS = re.compile(r"(?:https?:/)?/[a-z0-9/._:-]*")
-_SHORTEST_PASSWORD = 6
-
-
-class _Cookie(NamedTuple):
-    name: str
-    value: str
-    path: str = "/"
-    domain: str = ""
-    secure: bool = False
-    expires: float = 0  # Zero or less for the session.
 
 
 class Credentials:
@@ -51,7 +37,7 @@ class Credentials:
                 )
             self._logins[origin_of(url)] = login
         self._headers: dict[str, dict[str, str]] = defaultdict(dict)
-        self._cookies: dict[str, list[_Cookie]] = defaultdict(list)
+        self._cookies: dict[str, list[Cookie]] = defaultdict(list)
         self._jars: dict[str, CookieJar] = {}
         self._loaded: set[str] = set()
         self._written: dict[bytes, None] = {}  # The secrets as pages write them.
@@ -66,16 +52,12 @@ class Credentials:
 
     def add_cookies(self, origin: str, cookies: Iterable[Mapping[str, Any]]) -> None:
         """Use those of a browser's cookies that belong to the origin."""
-        self._keep(origin, _sendable(origin, map(_from_browser, cookies)))
+        self._keep(origin, sendable(origin, map(from_browser, cookies)))
 
     def add_secrets(self, *secrets: str) -> None:
         for secret in set(secrets) - self.secrets:
-            if len(secret) >= _SHORTEST_PASSWORD:
+            if forms := sorted(written_forms(secret), key=len, reverse=True):
                 self.secrets.add(secret)
-                escaped = html.escape(secret)
-                forms = [secret, quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]]
-                forms += [html.escape(secret, quote=False), escaped]
-                forms += [escaped.replace("&#x27;", mark) for mark in ("&#39;", "&#039;")]
                 self._written |= dict.fromkeys(form.encode(errors="replace") for form in forms)
 
     def cookies_of(self, origin: str) -> list[dict[str, Any]]:
@@ -124,7 +106,7 @@ class Credentials:
         """Only when it is asked for, so that other sites' variables need not be set."""
         if origin in self._loaded or (login := self._logins.get(origin)) is None:
             return
-        cookies = _cookies_for(origin, login.cookie_file) if login.cookie_file else []
+        cookies = cookies_for(origin, login.cookie_file) if login.cookie_file else []
         header_env = dict(login.header_env)
         if login.cookie_env:
             header_env["Cookie"] = login.cookie_env
@@ -132,14 +114,14 @@ class Credentials:
             value = _header_value(origin, name, variable)
             if name.lower() == "cookie":
                 pairs = (pair.strip().partition("=") for pair in value.split(";") if "=" in pair)
-                cookies += [_Cookie(key, text) for key, _, text in pairs]
+                cookies += [Cookie(key, text) for key, _, text in pairs]
             else:
                 self._headers[origin][name] = value
                 self._remember(value.split()[-1])
         self._keep(origin, cookies)
         self._loaded.add(origin)
 
-    def _keep(self, origin: str, cookies: list[_Cookie]) -> None:
+    def _keep(self, origin: str, cookies: list[Cookie]) -> None:
         self._cookies[origin] += cookies
         self.add_secrets(*tokens_among((cookie.value for cookie in cookies), self._start))
 
@@ -163,12 +145,7 @@ def site_name(url: str) -> str:
     return origin_of(url + "/").partition("//")[2].removeprefix("www.")
 
 
-def is_for_host(cookie_domain: str, host: str) -> bool:
-    domain = cookie_domain.lower().strip("[]")
-    return f".{host}".endswith(domain) if domain[:1] == "." else host == domain
-
-
-def _is_on_path(cookie: _Cookie, url: URL) -> bool:
+def _is_on_path(cookie: Cookie, url: URL) -> bool:
     return f"{url.raw_path}/".startswith(cookie.path.rstrip("/") + "/")
 
 
@@ -177,59 +154,9 @@ def _header_value(origin: str, name: str, variable: str) -> str:
     if not _HEADER_NAME.fullmatch(name):
         raise SettingsError(f"A header name in the login for {origin} is not valid; correct it.")
     value = os.environ.get(variable, "").strip()
-    if not value or _CONTROL.search(value):
+    if not value or CONTROL.search(value):
         raise SettingsError(
             f"The environment variable named for the {name} header of {origin} is unset or not "
             "one line; export it, and put only its name in crawl.logins."
         )
     return value
-
-
-def _cookies_for(origin: str, file: Path) -> list[_Cookie]:
-    try:
-        cookies = _read_cookies(file.expanduser().read_text("utf-8-sig"))
-    except OSError as error:
-        raise SettingsError(
-            f"The cookie_file for {origin} cannot be read ({error.strerror}); correct its path."
-        ) from None
-    except ValueError, KeyError, TypeError:
-        raise SettingsError(
-            f"{file} is neither a cookies.txt nor a Playwright storage state; export it again."
-        ) from None
-    return _sendable(origin, cookies)
-
-
-def _sendable(origin: str, cookies: Iterable[_Cookie]) -> list[_Cookie]:
-    """The live cookies that a browser would send to the origin. A file may hold many sites'."""
-    url = URL(origin)
-    in_clear = url.scheme == "http" and not is_loopback(origin)
-    return [
-        cookie
-        for cookie in cookies
-        if is_for_host(cookie.domain, url.raw_host or "")
-        and not (cookie.secure and in_clear)
-        and not 0 < cookie.expires < time.time()
-        and not _CONTROL.search(cookie.name + cookie.value)
-    ]
-
-
-def _from_browser(cookie: Mapping[str, Any]) -> _Cookie:
-    name, value, path, domain = (str(cookie[key]) for key in ("name", "value", "path", "domain"))
-    expires = float(cookie.get("expires", 0))
-    return _Cookie(name, value, path, domain, bool(cookie.get("secure")), expires)
-
-
-def _read_cookies(text: str) -> list[_Cookie]:
-    cookies: list[_Cookie] = []
-    if text.lstrip().startswith("{"):
-        cookies += map(_from_browser, json.loads(text)["cookies"])
-    else:
-        for line in text.splitlines():
-            line = line.removeprefix("#HttpOnly_")
-            if line.strip() and not line.startswith("#"):
-                domain, subdomains, path, secure, until, name, value = line.split("\t")
-                domain = "." + domain.lstrip(".") if subdomains == "TRUE" else domain
-                cookies.append(
-                    _Cookie(name, value, path, domain, secure == "TRUE", float(until or 0))
-                )
-    return cookies

@@ -5,7 +5,6 @@ import os
 import socket
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Self
 
 import aiohttp
@@ -156,7 +155,6 @@ class Fetcher:
         )
 
 
-@lru_cache(maxsize=64)
 def _describe(error: Exception) -> str:
     """A few words of our own: aiohttp's messages can quote the request's headers."""
     if isinstance(error, TimeoutError):

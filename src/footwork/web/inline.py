@@ -6,6 +6,7 @@ from dataclasses import dataclass
 _CODE = r"(?<!`)(?:`(?!`)[^`]++`(?!`)|``(?!`).+?(?<!`)``(?!`))"
 _LABEL = rf"(?:[^\[\]\\`]++|\\.|{_CODE}|\[[^\[\]]*+\](?!\()){{0,100}}+"
 _TARGET = r"\(<?(?P<url>(?:[^\s()<>]++|\([^\s()]*+\))*+)>?(?: \"[^\"]*+\")?\)"
+LINK_TARGET = re.compile(r"\]\([^\s()]*+\)")
 LINK = re.compile(rf"\[(?P<label>{_LABEL})\]{_TARGET}")
 CODE_SPAN = re.compile(_CODE)
 _IMAGE = r"!\[(?P<alt>(?:[^\[\]\\]++|\\.)*+)\]\([^()]*+\)"

@@ -15,7 +15,8 @@ from yarl import URL
 
 from footwork.core.errors import LoginError, SettingsError
 from footwork.core.settings import Settings
-from footwork.web.credentials import Credentials, is_for_host, site_name, tokens_among
+from footwork.web.cookies import is_for_host
+from footwork.web.credentials import Credentials, site_name, tokens_among
 from footwork.web.urls import normalise, origin_of, resolve
 
 LOGIN_FILE = "login.json"

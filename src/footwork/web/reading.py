@@ -7,7 +7,6 @@ import gc
 import os
 import pickle
 import queue
-import re
 import resource
 import signal
 import sys
@@ -21,12 +20,12 @@ from footwork.core.records import digest
 from footwork.web.extract import Document, Format, UnreadableError, extract
 from footwork.web.gist import gist
 from footwork.web.index import Entry, index_entries
+from footwork.web.inline import LINK_TARGET
 
 MAX_SECONDS = 60
 _MAX_INDEX_CHARACTERS = 100_000_000
 _MAX_MEMORY = 3 << 30
 _FOLDER_ORIGIN = "http://folder.invalid/"
-_LINK_TARGET = re.compile(r"\]\([^\s()]*+\)")
 
 
 class Job(NamedTuple):
@@ -56,7 +55,7 @@ def read(job: Job) -> Reading:
     entries = index_entries(page)
     if sum(map(len, chain.from_iterable(entries))) > _MAX_INDEX_CHARACTERS:
         raise UnreadableError("too large to index")  # Each passage repeats its headings.
-    wording = digest(document.has_title and page.title, _LINK_TARGET.sub("]", page.markdown))
+    wording = digest(document.has_title and page.title, LINK_TARGET.sub("]", page.markdown))
     return Reading(document, entries, wording, gist(page.url, entries) or wording)
 
 

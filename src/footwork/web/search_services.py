@@ -25,6 +25,8 @@ from footwork.web.urls import normalise
 
 _MAX_BYTES = 5_000_000
 _FIRST_BACKOFF_SECONDS = 0.5
+_SERPER_OPERATOR = re.compile(r'"|\b\w+:(?=\S)')  # Free accounts may use none.
+_SURE_TO_BE_FOUND = "weather"
 _SERPER_URL = "https://google.serper.dev"
 # To SearXNG a word that starts so picks an engine, a language, a time-out or a redirect.
 _SEARXNG_COMMAND = re.compile(r"(?<!\S)[!:<]+")
@@ -131,7 +133,9 @@ class Searxng(SearchService):
             )
         reply = _SearxngReply.model_validate_json(body)
         if not reply.results and reply.unresponsive_engines:  # It says 200 even so.
-            raise _PassingError("its engines do not answer")
+            if query == _SURE_TO_BE_FOUND:
+                raise _PassingError("its engines do not answer")
+            await self._ask(_SURE_TO_BE_FOUND, None)  # Most instances have some engine suspended.
         return [
             Hit(url=result.url or "", title=result.title or "", snippet=result.content or "")
             for result in reply.results
@@ -170,6 +174,8 @@ class Serper(SearchService):
             raise SettingsError(f"Serper refuses the key in {self._variable}; set a valid one.")
         if status == 402 or (status == 400 and b"credits" in body.lower()):
             raise SettingsError("The Serper account is out of credits; add some, and run again.")
+        if status == 400 and b"not allowed" in body.lower() and _SERPER_OPERATOR.search(query):
+            return await self._ask(_SERPER_OPERATOR.sub(" ", query), year)
         if status == 400:
             return []
         organic = _SerperReply.model_validate_json(body).organic

@@ -156,7 +156,24 @@ def test_a_failed_search_is_never_an_empty_one(tmp_path, serve, service, reply, 
         with pytest.raises(error, match=message) as raised:
             research(tmp_path, search(), search=service, url=server.url, retries=0)
     assert KEY not in str(raised.value)
-    assert [request.path for request in server.requests] == ["/search"] * 2
+    assert [request.path for request in server.requests] == ["/search"] * 2 * (
+        1 + (message == "engines")
+    )
+
+
+def test_a_suspended_engine_does_not_make_an_empty_search_an_outage(tmp_path, serve):
+    silent = [["google", "Suspended"]]
+    found = searxng({"url": "https://a.test/", "title": "A"}, silent=silent)
+    server = serve({"/search": [searxng(silent=silent), found]})
+    assert not listed_in(research(tmp_path, search(), search="searxng", url=server.url)[0])
+
+
+def test_operators_that_serper_refuses_are_left_out(tmp_path, serve):
+    found = {"organic": [{"link": "https://a.test/", "title": "A", "snippet": "x"}]}
+    refusal = 400, {}, {"message": "Query pattern not allowed for free accounts"}
+    server = serve({"/search": [refusal, (200, {}, found)]})
+    (seen,) = research(tmp_path, search('"otters" site:a.test'), search="serper", url=server.url)
+    assert listed_in(seen) and server.requests[1].given["q"].split() == ["otters", "a.test"]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ def faults(teacher):
         (fail(400, "big is not a valid model ID"), "not_found", "model's name"),
         (Response("<html>\nNot\x1b here\n</html>", 405), "not_found", "/v1"),
         (fail(429, retry_after=86400), "rate_limited", "1440 minutes"),
+        (fail(400, "Function call is missing a thought_signature"), "unsupported", "tagged"),
         (fail(400, '"auto" tool choice requires a flag'), "unsupported", "tagged"),
     ],
 )
@@ -231,3 +232,26 @@ async def test_a_redirect_is_not_followed(serve, teacher_at, ask):
         with pytest.raises(EndpointError, match="redirect"):
             await ask(teacher)
     assert not other.requests
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        fail(402, "Wait for requests to end.", code="in_flight_budget_exhausted"),
+        say("<think>Half a", finish="insufficient_system_resource"),
+        fail(400, "max_tokens=4096 cannot be greater than max_model_len=2048"),
+        fail(400, "Invalid max_tokens value, the valid range of max_tokens is [1, 2048]"),
+    ],
+)
+async def test_what_other_servers_say_of_a_passing_fault_or_a_long_reply(
+    serve, teacher_at, ask, trouble
+):
+    async with teacher_at(serve([trouble, "Whole"])) as teacher:
+        assert (await ask(teacher)).text == "Whole"
+
+
+async def test_reasoning_that_comes_as_a_part_of_the_content_is_kept(serve, teacher_at, ask):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    async with teacher_at(serve([say([thinking, {"type": "text", "text": "Yes"}])])) as teacher:
+        reply = await ask(teacher)
+    assert (reply.reasoning, reply.text) == ("Hm.", "Yes")

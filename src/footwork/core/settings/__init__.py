@@ -55,7 +55,7 @@ def read_settings(path: Path) -> Settings:
     """Read a settings file, refusing unknown keys. No error repeats a value: it may be secret."""
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Settings.model_validate(written, context={"folder": path.parent})
+        return Settings.model_validate(written, context={"folder": path.absolute().parent})
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError, RecursionError) as error:
         raise SettingsError(f"{path} cannot be read as UTF-8 TOML ({error}); mend it.") from None
     except ValidationError as error:

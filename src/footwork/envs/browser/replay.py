@@ -13,8 +13,9 @@ from footwork.envs.browser.references import locate
 class ReplayPolicy:
     """Repeats each turn with its element's new id, and gives up where that element is missing."""
 
-    def __init__(self, steps: Sequence[Step], name: str = "replay") -> None:
-        self.name = name
+    name = "replay"
+
+    def __init__(self, steps: Sequence[Step]) -> None:
         self._steps = steps
 
     async def act(self, history: History) -> Step:

@@ -1,5 +1,6 @@
 """Searching and reading on a cluster's nodes, each of which is sent a copy of the index."""
 
+import os
 import sqlite3
 import tempfile
 from collections.abc import AsyncIterator, Collection, Sequence
@@ -42,7 +43,7 @@ class RemoteTools:
 async def open_remote_tools(
     cluster: Cluster, workspace: Path, settings: ToolSettings
 ) -> AsyncIterator[RemoteTools]:
-    """A node's copy is deleted as soon as it is open, so that not even a kill leaves it there."""
+    """A node's copy is unlinked once its workers have it open, so a later kill leaves none."""
     with ExitStack() as stack:
         copy = workspace / ".pages-for-nodes.db"
         stack.callback(copy.unlink, missing_ok=True)
@@ -92,5 +93,6 @@ class _Tools:
 
 @asynccontextmanager
 async def _on_a_node(settings: ToolSettings) -> AsyncIterator[_Tools]:
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Each of many workers would take memory on the GPU.
     with ExitStack() as resources:
         yield _Tools(settings, resources)

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from footwork.core.errors import SettingsError
+from footwork.core.protocols import Search
 from footwork.core.records import Hit, Page, digest
 from footwork.core.settings.research import ToolSettings
 from footwork.envs.research.addresses import Addresses
@@ -66,7 +67,7 @@ class Site:
         self, query: str, *, year: int | None = None, without: Collection[str] = ()
     ) -> list[Hit]:
         """What `search` lists for one query."""
-        search = self.own_search or self._web or self._remote or self.search
+        search: Search = self.own_search or self._web or self._remote or self.search
         return await search.search(query, limit=self.settings.results, year=year, without=without)
 
     async def page(self, address: str, *, without: Collection[str] = ()) -> Page:

@@ -19,6 +19,7 @@ _CONNECT_SECONDS = 10
 _DETAIL_LENGTH = 2000
 _SHORTEST_SECRET = 12  # A shorter key, such as "ollama", may be an honest word in a reply.
 _HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
+_BROKEN_OFF = {"error", "abort", "aborted", "insufficient_system_resource"}
 _OPENAI_HEADERS = {"openai-organization", "openai-project"}
 
 
@@ -129,6 +130,6 @@ def _error_inside(response: object) -> dict[str, Any] | None:
     match response:
         case {"error": dict(error)} | {"choices": [{"error": dict(error)}]}:
             return error
-        case {"choices": [{"finish_reason": "error" | "abort"}]}:
+        case {"choices": [{"finish_reason": str(reason)}]} if reason in _BROKEN_OFF:
             return {"message": "generation was aborted"}
     return None

@@ -14,6 +14,7 @@ _NO_MODEL = re.compile(
 _OVERFLOW = re.compile(
     r"context[_ ](length|size|window|limit)|(prompt|input).{0,40} too long|request too large"
     r"|maximum (model length|number of tokens)|max_(completion_)?tokens.{0,40} too large"
+    r"|greater than max_model_len|range of max_tokens"
 )
 _ABOUT_OUTPUT = re.compile(r"max_(completion_)?tokens|in the (completion|output)|output tokens")
 _PARAMETERS = {
@@ -23,7 +24,10 @@ _PARAMETERS = {
         r"|(unsupported|not support|invalid|unrecognized).{0,40}temperature"
     ),
     "response_format": re.compile(r"response.format|json.schema|structured.output|parse grammar"),
-    "tools": re.compile(r"tool.choice|support.{0,20} tool|tools.{0,30}(requires|not supported)"),
+    "tools": re.compile(
+        r"tool.choice|support.{0,20} tool|tools.{0,30}(requires|not supported)"
+        r"|thought.signature|reasoning_content.{0,60}passed back"  # State that is not sent back.
+    ),
 }
 
 
@@ -62,6 +66,8 @@ def classify(status: int, error: str) -> Fault:
     error = error.lower()
     if status in (400, 403) and _MODERATION.search(error):
         return "refused"
+    if status == 402 and re.search("in.flight", error):  # OpenRouter reserves credit for each.
+        return "rate_limited"
     if status == 402 or (status in (400, 403, 429) and _QUOTA.search(error)):
         return "out_of_quota"
     if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(error)):

@@ -5,7 +5,9 @@ import sqlite3
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from math import inf
 
+from footwork.core.errors import SettingsError
 from footwork.core.records import Record, Usage
 from footwork.core.settings.teacher import Price
 from footwork.models.chat.errors import CostCapError
@@ -130,3 +132,8 @@ class Ledger:
 def _priced(price: Price | None, input_tokens: int, output_tokens: int) -> Usage:
     cost = (input_tokens * price.input + output_tokens * price.output) / 1e6 if price else 0.0
     return Usage(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost)
+
+
+def check_cap(max_cost: float | None) -> None:
+    if max_cost is not None and not 0 <= max_cost < inf:
+        raise SettingsError(f"--max-cost is {max_cost}; give US dollars, such as 5 or 0.50.")

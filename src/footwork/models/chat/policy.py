@@ -31,12 +31,11 @@ class ChatPolicy:
         tool_calls: ToolCallStyle = "tagged",
         prompt: str | None = None,
         attempt: int = 0,
-        name: str | None = None,
         window: int | None = None,
     ) -> None:
         """`prompt` names a system prompt to use instead of the student's. It is given `tools`,
         `cot` and `tool_calls`. Each `attempt` is a sample of its own."""
-        self.name = name or f"{model.name}, {cot} CoT, attempt {attempt}"
+        self.name = f"{model.name}, {cot} CoT, attempt {attempt}"
         self._model = model
         self._prompts = prompts
         self._stage = stage

@@ -26,6 +26,8 @@ class Relay:
         while True:
             try:
                 async with self.service.worker() as worker:
+                    if worker.is_lost:  # While this request waited, so it was not sent.
+                        continue
                     result: Response | RequestFailure = await worker.call("post", body)
             except OutageError as error:
                 raise RequestFailure("disconnected", str(error), billed=True) from None

@@ -1,7 +1,6 @@
 """Opening a teacher: a model for each role, and the ledger that they share."""
 
 import asyncio
-import math
 import sqlite3
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 from footwork.core.errors import SettingsError
 from footwork.core.settings.teacher import TeacherSettings
 from footwork.models.chat.cache import Backend, ReplyCache
-from footwork.models.chat.ledger import Ledger
+from footwork.models.chat.ledger import Ledger, check_cap
 from footwork.models.chat.model import CachedModel
 from footwork.models.chat.protocol import ChatModel
 from footwork.models.chat.targets import Target, choose_targets
@@ -55,7 +54,7 @@ async def open_teacher(
     ledger = ledger or Ledger(database, settings.prices, max_cost)
     if max_cost is not None:
         hosted = [target.model for target in targets.values() if target.server]
-        _check_cap(max_cost, [*hosted, *ledger.summary().unpriced], settings)
+        _require_prices(max_cost, [*hosted, *ledger.summary().unpriced], settings)
     cache = ReplyCache(Replies(database))
     async with AsyncExitStack() as stack:
         backends = {
@@ -84,9 +83,8 @@ async def open_teacher(
             await cache.close(grace)
 
 
-def _check_cap(max_cost: float, models: list[str], settings: TeacherSettings) -> None:
-    if not 0 <= max_cost < math.inf:
-        raise SettingsError("--max-cost is not an amount; give US dollars, such as 5 or 0.50.")
+def _require_prices(max_cost: float, models: list[str], settings: TeacherSettings) -> None:
+    check_cap(max_cost)
     for model in models:
         if model not in settings.prices:
             raise SettingsError(

@@ -117,6 +117,7 @@ class _NativeCall(BaseModel):
 
 class _ContentPart(BaseModel):
     text: str = ""
+    thinking: list[_ContentPart] | str = ""  # Mistral's reasoning.
 
 
 class _Message(BaseModel):
@@ -155,10 +156,10 @@ class Response(BaseModel):
     def completion(self) -> Completion:
         message, ending = self.choices[0].message, self.choices[0].finish_reason
         content = message.content or message.refusal or ""
-        if not isinstance(content, str):
-            content = "".join(part.text for part in content)
+        parts = [] if isinstance(content, str) else content
+        content, thinking = _joined(content), "".join(_joined(part.thinking) for part in parts)
         calls = [_read_call(call.function) for call in message.tool_calls or ()]
-        reasoning = message.reasoning or message.reasoning_content or ""
+        reasoning = message.reasoning or message.reasoning_content or thinking
         reply = read_reply(content, reasoning, [call for call in calls if call])
         fault: Fault | None = None
         if message.refusal or ending == "content_filter":
@@ -168,6 +169,10 @@ class Response(BaseModel):
         elif not all(calls) or not (reply.text or reply.calls):
             fault = "malformed"
         return Completion(reply=reply, fault=fault)
+
+
+def _joined(content: str | list[_ContentPart]) -> str:
+    return content if isinstance(content, str) else "".join(part.text for part in content)
 
 
 def _read_call(function: _Function) -> ToolCall | None:

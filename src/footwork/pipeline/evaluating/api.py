@@ -1,28 +1,26 @@
 """`eval`, `rescore` and `compare`."""
 
-import random
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from footwork.checks.verified import verifier_command
 from footwork.core.defaults import DEFAULT_WORKSPACE
-from footwork.core.errors import SettingsError, TaskFileError
-from footwork.core.records import ArenaCheck, Skill, Task
-from footwork.evaluate.comparison import Comparison, compare_results
+from footwork.core.errors import SettingsError
+from footwork.core.records import Skill
+from footwork.evaluate.comparison import Comparison
 from footwork.evaluate.exams import Exam, ExamResult
-from footwork.formats.benchmarks import MIND2WEB, VERIFIED
+from footwork.models.chat.ledger import check_cap
 from footwork.models.hub import adapter_folder
 from footwork.models.loading import load_student
-from footwork.pipeline.budget import check_count, check_minutes
+from footwork.pipeline.budget import check_count, seconds_in
 from footwork.pipeline.evaluating import candidates, judging, marking, stored
 from footwork.pipeline.evaluating.candidates import Candidate, Style
-from footwork.pipeline.evaluating.examiner import Examiner, mark_alike
-from footwork.pipeline.evaluating.exams import exam_in
-from footwork.pipeline.evaluating.saving import save_comparison
+from footwork.pipeline.evaluating.comparing import compared, save_comparison
+from footwork.pipeline.evaluating.examiner import Examiner
+from footwork.pipeline.evaluating.exams import exam_in, markable, sampled, with_corrections
 from footwork.pipeline.evaluating.sitting import Sitting
 from footwork.pipeline.student import Student, find_student, is_student, untrained
-from footwork.pipeline.teaching import Teaching, check_cap, named_teacher, served
+from footwork.pipeline.teaching import Teaching, named_teacher, served
 from footwork.store.workspace import Workspace, open_workspace
 
 Folder = str | Path
@@ -53,7 +51,7 @@ def eval(
     with open_workspace(workspace, "write") as opened:
         teaching, panel = _models(opened, teacher, judges, base_url, max_cost, bool(model_url))
         exam = exam_in(opened, file, allow_writes=allow_writes, one_per_template=one_per_template)
-        exam = _sampled(opened, _markable(opened, exam, judged=bool(teaching or panel)), limit)
+        exam = sampled(opened, markable(opened, exam, judged=bool(teaching or panel)), limit)
         style = style or ("general" if model_url and not is_student(model) else "student")
         student = _student(opened, model, exam, style, attempts, served=bool(model_url))
         candidate = _candidate(opened, student, model or student.model, model_url, style, max_cost)
@@ -90,14 +88,16 @@ def rescore(
             raise SettingsError(f"{name} was judged by {', '.join(earlier.by_judge)}; add --judge.")
         tasks = earlier.tasks(opened)
         if file:
-            tasks = _corrected(tasks, exam_in(opened, file, allow_writes=tasks[0].writes), file)
+            tasks = with_corrections(
+                tasks, exam_in(opened, file, allow_writes=tasks[0].writes), file
+            )
         exam, by_id = (
             earlier.exam.model_copy(update={"tasks": tuple(tasks)}),
             {t.id: t for t in tasks},
         )
         results = [r._replace(task=by_id[r.task.id]) for r in earlier.results(opened)]
         sitting = marking.checked(opened, exam, Sitting(earlier.label, earlier.runs, results), name)
-        [marked], notes = mark_alike([{name: sitting}], panel, audit)
+        [marked], notes = marking.mark_alike([{name: sitting}], panel, audit)
         return marking.record(opened, exam, name, marked[name], {}, notes)
 
 
@@ -120,13 +120,13 @@ def compare(
 
     check_count("--limit", limit)
     check_count("--lessons", lessons)
-    seconds = None if minutes is None else 60 * check_minutes(minutes)
+    seconds = seconds_in(minutes)
     with open_workspace(workspace, "write") as opened:
         teaching = named_teacher(opened, teacher, base_url, max_cost)
 
         def exam() -> Exam:
-            whole = _markable(opened, exam_in(opened, tasks), judged=bool(teaching))
-            return _sampled(opened, whole, limit)
+            whole = markable(opened, exam_in(opened, tasks), judged=bool(teaching))
+            return sampled(opened, whole, limit)
 
         if experiment and not names:
             done = run_experiment(opened, experiment, exam(), teaching, student, lessons, seconds)
@@ -141,7 +141,7 @@ def compare(
             if not (found[name] or "/" in name or Path(name).is_dir()):
                 stored.require(opened, name)
         evaluations = [each or _tested(opened, n, exam(), teaching) for n, each in found.items()]
-        return save_comparison(opened, "latest", _compared(opened, evaluations))
+        return save_comparison(opened, "latest", compared(opened, evaluations))
 
 
 def _tested(
@@ -150,31 +150,6 @@ def _tested(
     student = _student(workspace, model, exam, "student", 1, served=False)
     [result] = Examiner(workspace, student, [exam], teaching).results(student.model, {})
     return stored.require(workspace, result.name)
-
-
-def _compared(workspace: Workspace, evaluations: Sequence[stored.Evaluation]) -> Comparison:
-    names = [each.name for each in evaluations]
-    names = [f"{name} ({n + 1})" if names.count(name) > 1 else name for n, name in enumerate(names)]
-    named = dict(zip(names, evaluations, strict=True))
-    results = {name: each.results(workspace) for name, each in named.items()}
-    shared = [j for j in evaluations[0].by_judge if all(j in each.by_judge for each in evaluations)]
-    by_judge = {
-        judge: {
-            name: [
-                r._replace(verdict=named[name].by_judge[judge].get(r.trajectory.id, r.verdict))
-                for r in each
-            ]
-            for name, each in results.items()
-        }
-        for judge in shared
-    }
-    comparison = compare_results(
-        evaluations[0].exam.name, results, by_judge if shared[1:] else None
-    )
-    if len({frozenset(each.by_judge) for each in evaluations}) > 1:
-        note = "**These had different judges.** Give them the same with `footwork rescore`."
-        return comparison.model_copy(update={"notes": (*comparison.notes, note)})
-    return comparison
 
 
 def _models(
@@ -193,34 +168,6 @@ def _models(
     if base_url and not panel:
         raise SettingsError("--base-url is a teacher's or a judge's; add --teacher or --judge.")
     return None, panel
-
-
-def _markable(workspace: Workspace, exam: Exam, *, judged: bool) -> Exam:
-    """Whatever could keep the tasks from being scored is found before they are played."""
-    if exam.benchmark == VERIFIED:
-        verifier_command(workspace.settings.webarena.verifier)
-    if judged:
-        return exam
-    if exam.benchmark == MIND2WEB:
-        raise SettingsError(f"{MIND2WEB} is scored by a model; add --judge MODEL --base-url URL.")
-    tasks = [t for t in exam.tasks if not (isinstance(t.check, ArenaCheck) and t.check.means)]
-    if not tasks:
-        raise SettingsError(f"Every task in {exam.name} needs a judge; add --judge MODEL.")
-    notes = [f"Left out, as they need a judge: {len(exam.tasks) - len(tasks)}."]
-    notes *= len(tasks) < len(exam.tasks)
-    if exam.benchmark and exam.benchmark != VERIFIED:
-        notes.append("Published scores use a judge. Without --judge, this one does not compare.")
-    return exam.model_copy(update={"tasks": tuple(tasks), "notes": (*exam.notes, *notes)})
-
-
-def _sampled(workspace: Workspace, exam: Exam, limit: int | None) -> Exam:
-    """A larger limit takes the same tasks and more, in the order of the file."""
-    if limit is None or limit >= len(exam.tasks):
-        return exam
-    order = random.Random(workspace.settings.seed).sample(range(len(exam.tasks)), len(exam.tasks))
-    tasks = tuple(exam.tasks[n] for n in sorted(order[:limit]))
-    note = f"{limit} of {len(exam.tasks)} were drawn at random."
-    return exam.model_copy(update={"tasks": tasks, "notes": (*exam.notes, note)})
 
 
 def _student(
@@ -261,29 +208,3 @@ def _candidate(
         teaching = served(workspace, model, url, student.manifest.agent.temperature, max_cost)
         return candidates.chat_model(teaching, student, style)
     return candidates.local_model(workspace, student, student.model)
-
-
-def _corrected(tasks: Sequence[Task], exam: Exam, file: str | Path) -> list[Task]:
-    """The stored tasks, with the checks and labels that the file now gives their instructions."""
-    given = {(task.number, task.instruction): task for task in exam.tasks}
-    corrected = []
-    for task in tasks:
-        if (new := given.get((task.number, task.instruction))) is None:
-            which = (task.number or task.id) if task.private else repr(task.instruction)
-            raise TaskFileError(
-                f"{file} lacks the task {which}; run `footwork eval` on it instead."
-            )
-        if _reads(new) != _reads(task):
-            raise TaskFileError(
-                f"{file} checks {task.instruction!r} on other pages; run `footwork eval` on it."
-            )
-        corrected.append(new.model_copy(update={"id": task.id}))
-    return corrected
-
-
-def _reads(task: Task) -> list[object]:
-    """What an episode captured for its check."""
-    check = task.check
-    if isinstance(check, ArenaCheck):
-        return [(test.url, test.locator, test.preparation) for test in check.pages]
-    return [probe.path for probe in check.probes] if check and check.kind == "site" else []

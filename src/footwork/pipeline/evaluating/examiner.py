@@ -10,8 +10,7 @@ from footwork.pipeline.answering import choose
 from footwork.pipeline.data import demonstrated
 from footwork.pipeline.evaluating import candidates, marking, stored
 from footwork.pipeline.evaluating.candidates import Candidate
-from footwork.pipeline.evaluating.judging import judge_name
-from footwork.pipeline.evaluating.marking import Marked
+from footwork.pipeline.evaluating.marking import Marked, mark_alike
 from footwork.pipeline.evaluating.sitting import Hall, Sitting
 from footwork.pipeline.state import read_state
 from footwork.pipeline.student import Student
@@ -121,24 +120,6 @@ class Examiner:
         for result in sorted(kept, key=_bulk):
             by_kind.setdefault(result.task.kind, result.trajectory)
         return list(by_kind.values())[:_EXAMPLES]
-
-
-def mark_alike(
-    groups: Sequence[Mapping[str, Sitting]], judges: Sequence[Teaching], audit: int
-) -> tuple[list[dict[str, Marked]], list[str]]:
-    """With a note on how. Only the first sitting of each group is audited."""
-    typed = [{role: Marked(sitting) for role, sitting in group.items()} for group in groups]
-    if not judges:
-        return typed, []
-    marked: list[dict[str, Marked]] = [{} for _ in groups]
-    for group, done in zip(groups, marked, strict=True):
-        for role, sitting in group.items():
-            if (judged := marking.judged(sitting, judges, 0 if done else audit)) is None:
-                why = judges[0].cut_short("Judging")
-                return typed, [f"All were marked by typed checks alone. {why}"]
-            done[role] = judged
-    who = "the majority of " * (len(judges) > 1) + ", ".join(map(judge_name, judges))
-    return marked, [f"What checks cannot decide was judged by {who}, for all alike."]
 
 
 def _bulk(example: Result) -> tuple[int, ...]:

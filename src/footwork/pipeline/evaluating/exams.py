@@ -1,12 +1,14 @@
 """The sets of tasks that a policy can be tested on."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
+from footwork.checks.verified import verifier_command
 from footwork.core.errors import SettingsError, TaskFileError, WorkspaceError
-from footwork.core.records import Task
+from footwork.core.records import ArenaCheck, Task
 from footwork.evaluate.exams import Exam
-from footwork.formats.benchmarks import VERIFIED, WEBARENA, read_benchmark
+from footwork.formats.benchmarks import MIND2WEB, VERIFIED, WEBARENA, read_benchmark
 from footwork.formats.operate_tasks import read_operate_tasks
 from footwork.formats.task_files import read_tasks
 from footwork.models.hub import dataset_file
@@ -82,3 +84,57 @@ def exam_in(
     tasks = tuple(task.model_copy(update={"writes": allow_writes}) for task in benchmark.tasks)
     notes = tuple(benchmark.notes)
     return Exam(name=file.name, synthetic=False, tasks=tasks, notes=notes, benchmark=benchmark.name)
+
+
+def markable(workspace: Workspace, exam: Exam, *, judged: bool) -> Exam:
+    """Whatever could keep the tasks from being scored is found before they are played."""
+    if exam.benchmark == VERIFIED:
+        verifier_command(workspace.settings.webarena.verifier)
+    if judged:
+        return exam
+    if exam.benchmark == MIND2WEB:
+        raise SettingsError(f"{MIND2WEB} is scored by a model; add --judge MODEL --base-url URL.")
+    tasks = [t for t in exam.tasks if not (isinstance(t.check, ArenaCheck) and t.check.means)]
+    if not tasks:
+        raise SettingsError(f"Every task in {exam.name} needs a judge; add --judge MODEL.")
+    notes = [f"Left out, as they need a judge: {len(exam.tasks) - len(tasks)}."]
+    notes *= len(tasks) < len(exam.tasks)
+    if exam.benchmark and exam.benchmark != VERIFIED:
+        notes.append("Published scores use a judge. Without --judge, this one does not compare.")
+    return exam.model_copy(update={"tasks": tuple(tasks), "notes": (*exam.notes, *notes)})
+
+
+def sampled(workspace: Workspace, exam: Exam, limit: int | None) -> Exam:
+    """A larger limit takes the same tasks and more, in the order of the file."""
+    if limit is None or limit >= len(exam.tasks):
+        return exam
+    order = random.Random(workspace.settings.seed).sample(range(len(exam.tasks)), len(exam.tasks))
+    tasks = tuple(exam.tasks[n] for n in sorted(order[:limit]))
+    note = f"{limit} of {len(exam.tasks)} were drawn at random."
+    return exam.model_copy(update={"tasks": tasks, "notes": (*exam.notes, note)})
+
+
+def with_corrections(tasks: Sequence[Task], exam: Exam, file: str | Path) -> list[Task]:
+    """The stored tasks, with the checks and labels that the file now gives their instructions."""
+    given = {(task.number, task.instruction): task for task in exam.tasks}
+    corrected = []
+    for task in tasks:
+        if (new := given.get((task.number, task.instruction))) is None:
+            which = (task.number or task.id) if task.private else repr(task.instruction)
+            raise TaskFileError(
+                f"{file} lacks the task {which}; run `footwork eval` on it instead."
+            )
+        if _reads(new) != _reads(task):
+            raise TaskFileError(
+                f"{file} checks {task.instruction!r} on other pages; run `footwork eval` on it."
+            )
+        corrected.append(new.model_copy(update={"id": task.id}))
+    return corrected
+
+
+def _reads(task: Task) -> list[object]:
+    """What an episode captured for its check."""
+    check = task.check
+    if isinstance(check, ArenaCheck):
+        return [(test.url, test.locator, test.preparation) for test in check.pages]
+    return [probe.path for probe in check.probes] if check and check.kind == "site" else []

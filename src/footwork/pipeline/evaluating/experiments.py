@@ -18,7 +18,8 @@ from footwork.models.loading import sees_images
 from footwork.pipeline import curation
 from footwork.pipeline.data import demonstrated
 from footwork.pipeline.evaluating import marking, stored
-from footwork.pipeline.evaluating.examiner import UNTRAINED, Examiner, mark_alike
+from footwork.pipeline.evaluating.examiner import UNTRAINED, Examiner
+from footwork.pipeline.evaluating.marking import mark_alike
 from footwork.pipeline.reinforcing import reinforce
 from footwork.pipeline.state import read_state, update_state
 from footwork.pipeline.student import Student, find_student
@@ -30,9 +31,8 @@ from footwork.store.workspace import Workspace
 _SHARES = (100, 50, 25, 10, 4)
 _BASELINES = ("synthagent", "self-instruct", "os-genesis", "explorer")
 _ABLATIONS = ("synthagent", "no-categories", "no-task-refinement", "no-trajectory-refinement")
-_BUILT_IN_ABLATIONS: dict[str, dict[str, object]] = {
-    "no-categories": {"exploration": "random"},
-    "no-trajectory-refinement": {"refine_trajectories": False},
+_BUILT_IN_ABLATIONS = {
+    name: METHODS[name] for name in ("no-categories", "no-trajectory-refinement")
 }
 _RL_SECONDS = 45 * 60
 

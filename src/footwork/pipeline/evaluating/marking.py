@@ -16,6 +16,7 @@ from footwork.formats.benchmarks import MIND2WEB, VERIFIED
 from footwork.formats.mind2web import write_result
 from footwork.pipeline.data import all_questions
 from footwork.pipeline.evaluating import judging, stored
+from footwork.pipeline.evaluating.judging import judge_name
 from footwork.pipeline.evaluating.sitting import Sitting
 from footwork.pipeline.imported import Imported
 from footwork.pipeline.teaching import Teaching
@@ -134,3 +135,21 @@ def _verified(workspace: Workspace, folder: Path, results: list[Result]) -> list
     command = verified.verifier_command(workspace.settings.webarena.verifier)
     verdicts = verified.score_folder(command, folder, checks)
     return [result._replace(verdict=verdicts.get(result.task.number)) for result in results]
+
+
+def mark_alike(
+    groups: Sequence[Mapping[str, Sitting]], judges: Sequence[Teaching], audit: int
+) -> tuple[list[dict[str, Marked]], list[str]]:
+    """With a note on how. Only the first sitting of each group is audited."""
+    typed = [{role: Marked(sitting) for role, sitting in group.items()} for group in groups]
+    if not judges:
+        return typed, []
+    marked: list[dict[str, Marked]] = [{} for _ in groups]
+    for group, done in zip(groups, marked, strict=True):
+        for role, sitting in group.items():
+            if (ruled := judged(sitting, judges, 0 if done else audit)) is None:
+                why = judges[0].cut_short("Judging")
+                return typed, [f"All were marked by typed checks alone. {why}"]
+            done[role] = ruled
+    who = "the majority of " * (len(judges) > 1) + ", ".join(map(judge_name, judges))
+    return marked, [f"What checks cannot decide was judged by {who}, for all alike."]

@@ -37,7 +37,9 @@ def venues_for(
     """All that could stop a run is checked here, before any task is played."""
     if tasks[0].method in (WEBARENA, VERIFIED):
         return _arena(workspace, settings, tasks, sees)
-    browser = isolated_browser(workspace, any(task.writes for task in tasks), settings)
+    browser = isolated_browser(
+        workspace, any(task.writes for task in tasks), settings, tasks[0].start
+    )
     blobs = workspace.blobs if sees or tasks[0].method == MIND2WEB else None
     new_environment = partial(BrowserEnvironment, browser, blobs, marks=sees)
     in_order = sorted(tasks, key=lambda task: task.writes)  # Between resets, a write holds all up.

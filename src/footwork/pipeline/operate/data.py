@@ -34,6 +34,7 @@ from footwork.teachers.model.operate.categoriser import ModelCategoriser
 from footwork.web.browser import Browser
 from footwork.web.browser.either import AnyBrowser
 from footwork.web.browser.rules import Rules
+from footwork.web.guard import is_loopback
 
 EXPLORING = "exploration"
 EXPLORING_SHARE = 0.1  # Of what the other stages leave of a cost cap, in `learn`.
@@ -48,17 +49,26 @@ def use_method(workspace: Workspace, teaching: Teaching | None, method: str | No
 
 
 def isolated_browser(
-    workspace: Workspace, writes: bool, settings: Settings | None = None
+    workspace: Workspace, writes: bool, settings: Settings | None = None, start: str | None = None
 ) -> AnyBrowser:
-    """A browser for making data or testing, whose writes never last."""
+    """A browser for making data or testing, whose writes never last.
+
+    `start` is the site's address, if that is not the current map's.
+    """
     browser = Browser(writes, workspace=workspace.folder, settings=settings or workspace.settings)
     if writes and not browser.isolates:
         raise SettingsError(
             "Writes must be isolated; give isolation.start or isolation.reset in "
             f"{workspace.folder / 'footwork.toml'}, or leave out --allow-writes."
         )
-    if (browser.isolates and browser.settings.isolation.reset) or not workspace.cluster:
-        return browser  # One process must order all that happens between resets.
+    if not browser.settings.cluster.address:
+        return browser
+    if browser.isolates:
+        stays = bool(browser.settings.isolation.reset)  # One process must order the resets.
+    else:
+        stays = is_loopback(start or current_map(workspace).start)  # Elsewhere it is another site.
+    if stays or not workspace.cluster:
+        return browser
     from footwork.web.browser.remote import RemoteBrowser
 
     return RemoteBrowser(workspace.cluster, browser)
@@ -77,7 +87,7 @@ def explore(
     """Map a site. What was tried before under these settings is kept, and not tried again."""
     settings = workspace.settings
     start = Rules(url, settings).start
-    browser = isolated_browser(workspace, allow_writes, surveying(settings))
+    browser = isolated_browser(workspace, allow_writes, surveying(settings), start)
     if browser.has_login(start) and not (yes or browser.isolates):
         raise ConsentError(
             f"Exploring {start} follows links while logged in, and a link can change data even "
@@ -86,7 +96,13 @@ def explore(
     teaching = teaching if settings.operate.exploration == "categorised" else None
     guide = [teaching.identity("writer")] if teaching else []
     crawl, view = settings.crawl, settings.browser.view
-    reach = crawl.include, crawl.exclude, crawl.harmless, settings.browser.allow
+    reach = (
+        crawl.include,
+        crawl.exclude,
+        crawl.harmless,
+        settings.browser.allow,
+        browser.has_login(start),
+    )
     name = f"map {digest(start, settings.operate.exploration, settings.seed, reach, view, *guide)}"
     begin(workspace, "Exploration", name)
     site_map, stored = SiteMap(start=start, writes=allow_writes), workspace.notes.get(name, SiteMap)

@@ -57,7 +57,7 @@ class Operator:
         self._start = start or current_map(workspace).start
         self._blobs = workspace.blobs if sees_images(student.model) else None
         settings = student.manifest.settings_for(workspace.settings)
-        changes = {"visible": watch} | (
+        changes = {"visible": watch or settings.browser.visible} | (
             {} if allow_writes else {"action_seconds": _PATIENCE_SECONDS}
         )
         settings = settings.model_copy(

@@ -28,7 +28,7 @@ _TESTING_PER_DEMONSTRATING = 5
 
 
 class _Progress(Record):
-    """An unfinished `learn`. Sizing it again would give a different run, and lose the first."""
+    """How far a `learn` has come. Sizing it again would give another run, and lose the first."""
 
     seconds: float = 0
     teacher_seconds: float = 0
@@ -128,4 +128,5 @@ def learn_app(
     if collected:
         report = TaughtReport(**dict(report), data=collected.scores)
     save_report(report, workspace.folder)
+    workspace.notes.put(note, _Progress(training_seconds=progress.training_seconds))
     return report

@@ -31,10 +31,3 @@ CREATE VIRTUAL TABLE passages USING fts5 (
     tokenize = "porter ascii tokenchars '_.-+#'"
 );
 INSERT INTO passages (passages, rank) VALUES ('automerge', 16);  -- Rewrite less while crawling.
-
--- For a large index, each common term's passages and scores. It is emptied when the index changes.
-CREATE TABLE postings (
-    term TEXT PRIMARY KEY,
-    passages BLOB NOT NULL,
-    scores BLOB NOT NULL
-);

@@ -14,7 +14,6 @@ CREATE TABLE trajectories (
     verdict TEXT,
     PRIMARY KEY (run, id)
 );
-CREATE INDEX attempts ON trajectories (run, json_extract(record, '$.task_id'));
 
 -- What each stage last finished or planned, so that a command can resume.
 CREATE TABLE notes (

@@ -5,7 +5,7 @@ from functools import partial
 from footwork.core.records import Task, Trajectory
 from footwork.envs.browser.environment import BrowserEnvironment
 from footwork.envs.browser.replay import replay
-from footwork.rollout.episodes import Run, verdict_on
+from footwork.rollout.episodes import Run, passes
 from footwork.store.workspace import Workspace
 from footwork.teachers.builtin.operate.demonstrator import RoutePolicy
 from footwork.teachers.builtin.operate.editing import without_detours
@@ -20,10 +20,10 @@ def demonstration_run(
 
     async def refine(task: Task, raw: Trajectory) -> Trajectory:
         steps = without_detours(raw.steps)
-        if len(steps) == len(raw.steps) or not _passes(task, raw):
+        if len(steps) == len(raw.steps) or not passes(task, raw):
             return raw
         edited = await replay(task, raw, new_environment(), steps)
-        return edited if edited.stop_reason == "outage" or _passes(task, edited) else raw
+        return edited if edited.stop_reason == "outage" or passes(task, edited) else raw
 
     return Run(
         name,
@@ -34,8 +34,3 @@ def demonstration_run(
         browser.at_once,
         refine if settings.refine_trajectories else None,
     )
-
-
-def _passes(task: Task, trajectory: Trajectory) -> bool:
-    verdict = verdict_on(task, trajectory)
-    return verdict is not None and verdict.passed

@@ -10,7 +10,7 @@ from collections import deque
 
 from footwork.core.concurrency import together
 from footwork.core.errors import OutageError, SiteError
-from footwork.core.progress import progress
+from footwork.core.progress import announce, progress
 from footwork.core.settings import Settings
 from footwork.core.site_map import Categoriser, Edge, Effect, Place, SiteMap
 from footwork.synth.operate.itinerary import Itinerary, Trial
@@ -18,7 +18,7 @@ from footwork.synth.operate.scout import Finding, Scout, Write, route_of
 from footwork.synth.operate.surveyor import Surveyor
 
 _FUNCTIONS_SHARE = 0.75  # Of the actions. The rest go to objects, for tasks to be about.
-_WRITES_SHARE = 0.15  # As many again, where writes are allowed.
+_WRITES_SHARE = 0.15  # On top of the actions, where writes are allowed.
 _WALK = 5
 _OUTAGES_IN_A_ROW = 5
 
@@ -62,7 +62,7 @@ class Explorer:
                 running.append((trials, asyncio.create_task(self._scout.visit(trials))))
             return bool(running)
 
-        outages = 0
+        outages = missed = 0
         with progress("Exploring", unit="actions", total=actions) as bar:
             try:
                 while await start_visits():
@@ -70,7 +70,7 @@ class Explorer:
                     try:
                         findings, outages = await visit, 0
                     except OutageError, SiteError:
-                        findings = []
+                        findings, missed = [], missed + len(trials)
                         if (outages := outages + 1) >= _OUTAGES_IN_A_ROW:
                             raise
                     self._record(trials, findings)
@@ -80,6 +80,8 @@ class Explorer:
                     visit.cancel()
                 await asyncio.gather(*(visit for _, visit in running), return_exceptions=True)
             bar.total = bar.n
+        if missed:
+            announce(f"{missed} actions met an outage; `footwork explore` tries them again.")
 
     async def _plan(self, reached: float) -> list[Trial]:
         if self._walks:

@@ -17,9 +17,9 @@ from footwork.core.progress import progress
 from footwork.core.records import Page, Split, digest
 from footwork.teachers.builtin.catalogue import Catalogue, PageFacts, read_page
 from footwork.teachers.builtin.questions import KINDS, Draft
+from footwork.teachers.builtin.splits import HELD_OUT_FIRST
 
 SHARD_PAGES = 5000
-_HELD_OUT_FIRST: tuple[Split, ...] = ("test", "dev", "train")
 
 type _Question = tuple[str, tuple[str, ...]]  # A kind, and a draft's identity.
 type Placed = dict[_Question, tuple[str, Draft]]  # With the page that it counts against.
@@ -92,4 +92,4 @@ def _placed(catalogue: Catalogue, splits: Mapping[str, Split]) -> Placed:
 
 
 def _rank(split: Split) -> int:
-    return _HELD_OUT_FIRST.index(split)
+    return HELD_OUT_FIRST.index(split)

@@ -1,20 +1,20 @@
 """Split a site's pages into train, dev and test before any question is written."""
 
 import heapq
-import re
 import zlib
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from footwork.core.records import Page, Split, digest
+from footwork.web.inline import LINK_TARGET
 
 SHARES: dict[Split, float] = {"train": 0.72, "test": 0.2, "dev": 0.08}
+HELD_OUT_FIRST: tuple[Split, ...] = ("test", "dev", "train")
 _NEAR_DUPLICATE = 0.7  # Jaccard similarity of two pages' lines.
 _SKETCH = 64
 _PROBES = 4
 _MAX_COMPARISONS = 8
-_LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 
 
 def cluster_pages(pages: Iterable[Page]) -> dict[str, str]:
@@ -22,7 +22,7 @@ def cluster_pages(pages: Iterable[Page]) -> dict[str, str]:
     clusters: dict[str, str] = {}
     earlier: dict[int, tuple[tuple[str, array[int]], ...]] = {}
     for page in pages:
-        lines = _LINK_TARGET.sub("", page.markdown).split("\n")
+        lines = LINK_TARGET.sub("", page.markdown).split("\n")
         hashes = {zlib.crc32(line.encode()) for line in lines if any(map(str.isalnum, line))}
         smallest = heapq.nsmallest(_SKETCH, hashes)
         sketch = array("I", smallest)

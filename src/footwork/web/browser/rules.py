@@ -6,7 +6,7 @@ from footwork.core.errors import SettingsError
 from footwork.core.settings import Settings
 from footwork.web.guard import HARMFUL, OUT_OF_SCOPE, Guard, matches
 from footwork.web.harm import looks_harmful
-from footwork.web.urls import normalise, origin_of
+from footwork.web.urls import address_on, normalise, origin_of
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 SOCKET = "WS"  # Stands for a method, in `browser.allow` and in messages.
@@ -105,7 +105,7 @@ class Rules:
 
     def explain(self, request: Request, reason: str) -> Blocked:
         url = (normalise(request.url) or request.url.partition(":")[0] + ":").partition("?")[0]
-        address = url.removeprefix(self.origin) if url.startswith(self.origin + "/") else url
+        address = address_on(self.origin, url)
         if harmful := reason == HARMFUL:
             # Without its query, an address such as /index.php would allow the whole site's links.
             narrow = "?" not in request.url or looks_harmful(url, logged_in=True)

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections import deque
 from collections.abc import AsyncIterator
-from xml.sax.saxutils import unescape
+from html import unescape
 
 from footwork.web.crawl.robots import Robots
 from footwork.web.fetch import Fetcher
@@ -16,6 +16,7 @@ MAX_SITEMAPS = 100
 _MAX_BYTES = 50 << 20  # The protocol's own limit, before and after decompression.
 _LOCATION = re.compile(r"<(?:(?!image|video)\w{1,20}:)?loc>\s*+(?:<!\[CDATA\[)?([^<]*+)")
 _LINE = re.compile(r"^https?://\S+", re.MULTILINE)
+_REFERENCE = re.compile(r"&(?:#\d{1,8}|#x[\da-fA-F]{1,8}|amp|lt|gt|quot|apos);")  # XML's only.
 _INDEX = re.compile(r"<(?:\w{1,20}:)?sitemapindex")
 
 
@@ -58,4 +59,6 @@ def parse_sitemap(body: bytes) -> tuple[list[str], bool]:
     if not text.lstrip().startswith("<"):
         return _LINE.findall(text), False
     found = (location.strip().removesuffix("]]>") for location in _LOCATION.findall(text))
-    return [unescape(url, {"&apos;": "'"}) for url in found], _INDEX.search(text) is not None
+    return [_REFERENCE.sub(lambda each: unescape(each[0]), url) for url in found], _INDEX.search(
+        text
+    ) is not None

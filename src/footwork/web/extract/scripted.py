@@ -4,6 +4,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from footwork.web.inline import LINK_TARGET
+
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?:loading|please wait)(?: [\w ]{0,30}(?:\.\.\.|…))?\W*"
     r"|(?:[^.]{0,60}\b(?:enable|turn on|switch on|allow|activate)\b.{0,20}\bjavascript\b"
@@ -25,14 +27,13 @@ _UNSPOKEN = ("script", "style", "noscript", "template")
 # The most that a page may say beside a sign, and still count as a shell.
 _BESIDE_AN_APP_ROOT = 3000
 _BESIDE_A_HINT = 400
-_LINK_TARGET = re.compile(r"\]\([^\s()]*+\)")
 
 
 def needs_script(tree: LexborHTMLParser, markdown: str) -> bool:
     """Whether the page has scripts, and an empty place where its content should be."""
     if len(markdown) > 4 * _BESIDE_AN_APP_ROOT or tree.css_first(_RUNS) is None:
         return False
-    length = len(_LINK_TARGET.sub("]", markdown))
+    length = len(LINK_TARGET.sub("]", markdown))
     if length > _BESIDE_AN_APP_ROOT:
         return False
     if any(map(_is_empty, tree.css(_APP_ROOTS))):
