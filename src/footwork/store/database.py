@@ -28,6 +28,7 @@ def connect(path: Path) -> sqlite3.Connection:
             f"{path} has format {version}, and this release reads up to {FORMAT_VERSION}; "
             "upgrade Footwork."
         )
+    database.execute("PRAGMA page_size = 16384")  # Of a new one. Long values read twice as fast.
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
     if version < FORMAT_VERSION:

@@ -115,9 +115,16 @@ class Postings:
         self._database.execute("INSERT INTO postings VALUES (?, ?, ?)", row)
 
     def _get(self, term: str) -> _Scores | None:
-        query = "SELECT passages, scores FROM postings WHERE term = ?"
-        row = self._database.execute(query, (term,)).fetchone()
-        return (np.frombuffer(row[0], "<i4"), np.frombuffer(row[1], "<f4")) if row else None
+        query = "SELECT rowid FROM postings WHERE term = ?"
+        if (row := self._database.execute(query, (term,)).fetchone()) is None:
+            return None
+
+        def read(column: str) -> bytes:
+            """A SELECT would copy it twice."""
+            with self._database.blobopen("postings", column, row[0], readonly=True) as blob:
+                return blob.read()
+
+        return np.frombuffer(read("passages"), "<i4"), np.frombuffer(read("scores"), "<f4")
 
 
 def _sum_of_varints(sizes: bytes) -> int:
