@@ -54,6 +54,7 @@ def workspace_with(count, folder):
     tasks = (
         Task(
             id=str(number),
+            split="train",
             instruction=f"Order {number}: what warranty comes with the {name} pump?",
             check=AnswerCheck(accepted=(months(name),)),
         )

@@ -144,8 +144,6 @@ def load_model(
     folder = model_folder(name)
     import transformers
 
-    from footwork.models.adapters import with_adapter
-
     release_memory()
     device = best_device()
     with _reading(name), memory_remedy(f"loading {name}; name a smaller model"):
@@ -160,6 +158,8 @@ def load_model(
         if report["missing_keys"]:  # They would be left random.
             raise ModelError(f"{name} lacks the weights of a {head} model; name one of that kind.")
         if adapter := adapter_folder(name):
+            from footwork.models.adapters import with_adapter
+
             model = with_adapter(model, adapter)
         return (model.to(device) if move else model).eval().requires_grad_(False)
 
