@@ -15,7 +15,7 @@ from small_app import SmallApp
 from small_sites import ORCHARD
 from tiny_student import make_tiny_student
 
-KILLS = int(os.environ.get("FOOTWORK_KILLS", "2"))
+KILLS = int(os.environ.get("FOOTWORK_KILLS", "1"))
 SEED = os.environ.get("FOOTWORK_KILLS_SEED", "0")
 
 

@@ -65,8 +65,10 @@ for name in ("some/typo", "some/gated", "some/offline"):
     huggingface_hub.constants.HF_HUB_OFFLINE = "offline" in name
     try: check_student(name)
     except ModelError as error: print(error)
+assert huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT * 1000 < 2**31  # As epoll takes it.
 """
-    result = run_python(code, HF_ENDPOINT=f"http://127.0.0.1:{server.server_port}")
+    endpoint = f"http://127.0.0.1:{server.server_port}"
+    result = run_python(code, HF_ENDPOINT=endpoint, HF_HUB_ETAG_TIMEOUT="2000000000")
     server.shutdown()
     typo, gated, offline = result.stdout.splitlines()
     assert "spelling" in typo

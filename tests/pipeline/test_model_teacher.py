@@ -90,7 +90,7 @@ def test_a_judge_outage_is_no_label_and_is_asked_again(workspace):
     script = PumpTeacher(review=lambda *_: fail(500))
     with ScriptedEndpoint(script) as endpoint:
         footwork.tasks(workspace, **named(endpoint))
-        with pytest.raises(FootworkError, match="no verdict from the judge"):
+        with pytest.raises(FootworkError, match="pump keeps failing; when it is back"):
             footwork.collect(workspace, **named(endpoint))
         with open_workspace(workspace) as opened:
             funnel = read_funnel(opened)

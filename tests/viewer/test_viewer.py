@@ -62,7 +62,7 @@ async def page(chromium, folder):
 
 def training_tasks(folder):
     with open_workspace(folder) as workspace:
-        return current_tasks(workspace, "train")
+        return list(current_tasks(workspace, "train"))
 
 
 async def follow(page, key):

@@ -149,6 +149,6 @@ async def test_a_cap_needs_every_price_and_then_covers_earlier_calls(serve, teac
 
 @pytest.mark.parametrize("cap", [-1, float("nan"), float("inf")])
 async def test_a_cap_is_an_amount(serve, teacher_at, cap):
-    with pytest.raises(SettingsError, match="not an amount"):
+    with pytest.raises(SettingsError, match=f"--max-cost is {cap}; give US dollars"):
         async with teacher_at(serve(), max_cost=cap, **METERED):
             pass
