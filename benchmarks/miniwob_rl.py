@@ -18,6 +18,8 @@ from miniwob_solvers import SOLVERS, ScriptedPolicy
 from rl import shuffle_rewards
 
 from footwork import Browser
+from footwork.core.concurrency import despite_outages
+from footwork.core.errors import OutageError
 from footwork.core.loop import run_episode
 from footwork.core.prompts import Prompts
 from footwork.core.settings.training import AgentSettings, RlSettings, TrainSettings
@@ -55,10 +57,16 @@ async def play(tasks, policy_for):
     room = asyncio.Semaphore(AT_ONCE)
     async with world() as opened:
 
+        async def attempt(task):
+            policy, environment = policy_for(task), opened.new_environment()
+            run = await run_episode(task, policy, environment, max_steps=AGENT.max_steps)
+            if run.stop_reason == "outage":
+                raise OutageError("The browser keeps failing; is the machine busy?")
+            return run
+
         async def episode(task):
             async with room:
-                policy, environment = policy_for(task), opened.new_environment()
-                return await run_episode(task, policy, environment, max_steps=AGENT.max_steps)
+                return await despite_outages(partial(attempt, task))
 
         return await asyncio.gather(*map(episode, tasks))
 
