@@ -18,6 +18,10 @@ class Node(NamedTuple):
     name: str
     cpus: int
 
+    def workers(self, cpus_each: int | None) -> int:
+        """How many it has room for, and at least one."""
+        return max(1, self.cpus // (cpus_each or self.cpus))
+
 
 class Cluster:
     """A program that has called `ray.init` itself keeps that connection."""

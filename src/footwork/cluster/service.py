@@ -182,7 +182,7 @@ class Service:
         present = sum(worker.node == node for worker in self.living)
         workers = [
             Worker(node, self._cluster.start_host(node), self._places, self._warn)
-            for _ in range(present, max(1, node.cpus // (self._cpus or node.cpus)))
+            for _ in range(present, node.workers(self._cpus))
         ]
         try:
             await asyncio.gather(*(w.start(self._opening, self._arguments) for w in workers))

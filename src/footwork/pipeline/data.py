@@ -117,6 +117,11 @@ def current_tasks(workspace: Workspace, *splits: Split) -> Sequence[Task]:
     batch = read_state(workspace).tasks
     if batch is None:
         raise WorkspaceError(f"{workspace.folder} holds no tasks; run `footwork tasks` first.")
+    return tasks_in(workspace, batch, *splits)
+
+
+def tasks_in(workspace: Workspace, batch: str, *splits: Split) -> Sequence[Task]:
+    """A batch's tasks, as they have been reviewed."""
     rows = (row for split in splits for row in workspace.tasks.rows(batch, split))
     return workspace.reviews.shelf(workspace.tasks, rows)
 

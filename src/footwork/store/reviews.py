@@ -59,8 +59,3 @@ class Reviews:
             return (reviews[task.id].applied_to(task) or task) if task.id in reviews else task
 
         return Shelf([row for row, id in rows if id not in rejected], load)
-
-    def apply(self, tasks: Iterable[Task]) -> list[Task]:
-        reviews = self.by_task()
-        reviewed = (reviews[t.id].applied_to(t) if t.id in reviews else t for t in tasks)
-        return [task for task in reviewed if task]

@@ -17,9 +17,8 @@ from footwork.core.progress import progress
 _COMMON = 300  # Passages. FTS5 scores fewer than these in a millisecond.
 _K1, _B = 1.2, 0.75  # As FTS5's bm25() has them.
 _LEAST_IDF = 1e-6
-_FIRSTS = (
-    ""  # In place of a term: where each page's passages start, when all are numbered in a row.
-)
+# In place of a term: where each page's passages start, when all are numbered in a row.
+_FIRSTS = ""
 _SAMPLE_STEP = 64
 
 type _Scores = tuple[NDArray[np.integer], NDArray[np.floating]]

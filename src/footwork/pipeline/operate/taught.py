@@ -21,6 +21,7 @@ from footwork.pipeline.data import (
     TaskSummary,
     current_tasks,
     left_over,
+    tasks_in,
     use_batch,
 )
 from footwork.pipeline.funnel import store_question_funnel
@@ -124,7 +125,7 @@ def _drafts(workspace: Workspace) -> tuple[str, list[Task]]:
     batch = read_state(workspace).tasks or ""
     if origin := workspace.notes.get(f"origin {batch}", _Origin):
         batch = origin.batch
-        splits = [workspace.reviews.apply(workspace.tasks.of(batch, split)) for split in SPLITS]
+        splits = [tasks_in(workspace, batch, split) for split in SPLITS]
     return batch, list(in_step(*splits))
 
 

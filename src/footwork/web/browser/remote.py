@@ -89,7 +89,7 @@ class RemoteBrowser:
         self.allow_writes, self.isolates = browser.allow_writes, browser.isolates
         self.has_login = browser.has_login
         # Each browser starts its own copies of the app. A site that all share gets no more load.
-        browsers = sum(max(1, node.cpus // _CPUS_A_BROWSER) for node in cluster.nodes())
+        browsers = sum(node.workers(_CPUS_A_BROWSER) for node in cluster.nodes())
         self.at_once = browser.at_once * (browsers if self.isolates else 1)
         self._places = asyncio.Semaphore(max(self.at_once, settings.browser.episodes))
         self._numbers = itertools.count()

@@ -82,7 +82,7 @@ class Session:
     async def site_is_down(self) -> bool:
         """Whether a page failed to load because nothing answers at the site's address."""
         failed = self.tabs.current.unreachable is not None
-        return failed and not await accepts_connections(self.traffic.rules.origin)
+        return failed and not await accepts_connections(self.origin)
 
     async def start(self, url: str) -> None:
         view = await self.step("goto", url=url)
@@ -93,7 +93,7 @@ class Session:
             remedy = (
                 f"allow it with {remedies[0]}" if remedies else "check the address and the site"
             )
-            raise SiteError(f"{self.traffic.rules.origin} did not open ({why}); {remedy}.")
+            raise SiteError(f"{self.origin} did not open ({why}); {remedy}.")
         self.view = replace(view, feedback="", ok=True, changed=False)
 
     async def observe(self, screenshot: Screenshot = False) -> View:

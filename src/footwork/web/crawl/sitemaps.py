@@ -59,6 +59,5 @@ def parse_sitemap(body: bytes) -> tuple[list[str], bool]:
     if not text.lstrip().startswith("<"):
         return _LINE.findall(text), False
     found = (location.strip().removesuffix("]]>") for location in _LOCATION.findall(text))
-    return [_REFERENCE.sub(lambda each: unescape(each[0]), url) for url in found], _INDEX.search(
-        text
-    ) is not None
+    urls = [_REFERENCE.sub(lambda each: unescape(each[0]), url) for url in found]
+    return urls, _INDEX.search(text) is not None
