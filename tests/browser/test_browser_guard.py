@@ -54,6 +54,21 @@ async def test_a_write_leaves_only_when_writes_are_allowed(script, site, reader,
         assert await until(lambda: saved(site))
 
 
+async def test_a_beacon_belongs_to_the_step_that_sent_it(site, writer):
+    received = []
+
+    async def slow(request):
+        await asyncio.sleep(0.3)
+        received.append(await request.text())
+        return web.Response(status=204)
+
+    site.routes["/save"] = slow
+    url = site.page("<button onclick=\"navigator.sendBeacon('save?v=1', 'rain')\">Go</button>")
+    async with writer.open(url) as env:
+        await env.step("click", id=find(env.view, "Go"))
+        assert received == ["rain"]
+
+
 async def test_a_page_sends_nothing_as_it_is_left_or_closed(site):
     parting = """<script>onpagehide = () => {
         navigator.sendBeacon('/save'); fetch('/save', {method: 'POST', keepalive: true}) };

@@ -24,6 +24,7 @@ const native = {
   postMessage: MessagePort.prototype.postMessage,
   stringify: JSON.stringify,
   Promise,
+  URL,
 };
 
 let action = 0; // Zero while the document loads.
@@ -155,6 +156,14 @@ wrap(XMLHttpRequest.prototype, "send", (_, call, request) => {
   return call();
 });
 
+// A beacon may be a write, which belongs to this step. Only its timing entry tells of its end.
+wrap(Navigator.prototype, "sendBeacon", ([address], call) => {
+  const queued = call();
+  const url = new native.URL(address, document.baseURI);
+  if (queued && url.origin === location.origin) startJob("reply", `beacon ${withoutQuery(url)}`);
+  return queued;
+});
+
 for (const [owner, name] of [
   [WebSocket.prototype, "send"],
   [Worker.prototype, "postMessage"],
@@ -198,6 +207,7 @@ watchChanges(document);
 
 new PerformanceObserver((entries) => {
   for (const { name, initiatorType } of entries.getEntries()) {
+    endJob([...jobs].find((job) => job.key === `beacon ${withoutQuery(name)}`));
     if (!/^(fetch|xmlhttprequest|beacon|img)$/.test(initiatorType)) loadedFiles.add(name);
   }
   wake();
