@@ -9,7 +9,7 @@ from footwork.models.loading import load_model
 from footwork.models.packing import can_pack, use_packing
 from footwork.models.renderer import TokenSequence
 from footwork.train.logprobs import Scorer
-from footwork.train.prefix_tree import PrefixTree, passes
+from footwork.train.prefix_tree import PrefixTree, common_start, passes
 from footwork.train.sft import SupervisedObjective
 
 
@@ -20,7 +20,13 @@ def sequence(start, length):
 
 @pytest.mark.parametrize(
     ("architecture", "pass_tokens", "recompute"),
-    [("llama", 1, False), ("llama", 999, False), ("qwen3", 999, True), ("gemma3_text", 999, False)],
+    [
+        ("llama", 1, False),
+        ("llama", 999, False),
+        ("qwen3", 999, True),
+        ("qwen3", 1, True),
+        ("gemma3_text", 999, False),
+    ],
 )
 def test_loss_and_gradients_equal_a_plain_padded_batch(
     tmp_path, architecture, pass_tokens, recompute
@@ -46,6 +52,19 @@ def test_loss_and_gradients_equal_a_plain_padded_batch(
     assert result.loss == pytest.approx(expected.item(), abs=1e-4)
     for ours, theirs in zip(fast.parameters(), plain.parameters(), strict=True):
         torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-4, rtol=1e-3)
+
+
+def test_a_start_that_several_passes_share_is_computed_once(tmp_path):
+    model, computed = load_model(make_tiny_student(tmp_path), dtype=torch.float32), []
+    use_packing(model)
+    embeddings = model.get_input_embeddings()
+    embeddings.register_forward_hook(lambda _, ids, __: computed.append(ids[0].numel()))
+    sequences = [sequence(200, 20), sequence(300, 20), sequence(400, 20)]
+
+    apart = Scorer(model, 50).sums(sequences)
+
+    assert computed == [27, 22, 22, 22]
+    torch.testing.assert_close(apart, Scorer(model, 999).sums(sequences))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="It is a GPU's kernel.")
@@ -76,11 +95,13 @@ SEQUENCES = st.lists(
 
 
 @settings(derandomize=True, deadline=None)
-@given(SEQUENCES)
-def test_each_prefix_is_laid_once_and_each_prediction_sees_exactly_its_own(sequences):
-    tree = PrefixTree(sequences)
+@given(SEQUENCES, st.booleans())
+def test_each_prefix_is_laid_once_and_each_prediction_sees_exactly_its_own(sequences, has_trunk):
+    trunk = common_start(sequences) if has_trunk else []
+    tree = PrefixTree(sequences, len(trunk))
+    laid = trunk + tree.ids
     seen = {
-        index: tuple(tree.ids[at] for at in path[: path.index(index) + 1])
+        index - len(trunk): tuple(laid[at] for at in path[: path.index(index) + 1])
         for path, count in zip(tree.paths, tree.branch_lengths, strict=True)
         for index in path[-count:]
     }

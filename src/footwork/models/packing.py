@@ -12,6 +12,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
 
+from footwork.models.cpu_attention import wants_few_shapes
+
 # (layer, queries, keys, values) -> outputs. Each tensor is [heads, tokens, head size].
 Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
@@ -39,9 +41,9 @@ def packed_logits(
 ) -> Tensor:
     """The logits that follow the tokens at the indices `wanted`, as [len(wanted), vocabulary]."""
     logits: Tensor = model(
-        input_ids=_rounded(ids, model.device)[None],
-        position_ids=_rounded(positions, model.device)[None],
-        logits_to_keep=_rounded(wanted, model.device),
+        input_ids=_rounded(ids, model)[None],
+        position_ids=_rounded(positions, model)[None],
+        logits_to_keep=_rounded(wanted, model),
         use_cache=False,
         attend=attend,
         real_tokens=len(ids),
@@ -61,17 +63,20 @@ def shared_length(first: list[int], second: list[int]) -> int:
     return low
 
 
-def _rounded(values: Sequence[int], device: torch.device) -> Tensor:
-    """Filled up to one of a few lengths, since a CPU compiles and keeps a kernel for each."""
-    multiple = 1 if len(values) <= 8 else 4 if len(values) <= 64 else 32
-    multiple *= 1 + (len(values) > 512)
-    return torch.tensor([*values, *[0] * (-len(values) % multiple)], device=device)
+def _rounded(values: Sequence[int], model: PreTrainedModel) -> Tensor:
+    """Filled up to one of a few lengths, where that pays."""
+    multiple = 1
+    if len(values) > 8 and wants_few_shapes(model.device, model.dtype):
+        multiple = 4 if len(values) <= 64 else 32 if len(values) <= 512 else 64
+    return torch.tensor([*values, *[0] * (-len(values) % multiple)], device=model.device)
 
 
 def _attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, _mask: None, **options: Any
 ) -> tuple[Tensor, None]:
-    real = options["real_tokens"]
-    parts = (part.squeeze(0)[:, :real] for part in (query, key, value))
+    real, filling = options["real_tokens"], query.shape[2] - options["real_tokens"]
+    parts = [part.squeeze(0) for part in (query, key, value)]
+    if filling:
+        parts = [part[:, :real] for part in parts]
     output = options["attend"](module.layer_idx, *parts).transpose(0, 1)
-    return pad(output, (0, 0, 0, 0, 0, query.shape[2] - real))[None], None
+    return (pad(output, (0, 0, 0, 0, 0, filling)) if filling else output)[None], None

@@ -12,7 +12,8 @@ from footwork.train.trainable import Trainable
 _OPTIMISER_BYTES = 16  # For a trained weight: its copy, gradient and two moments in float32.
 _OVERHEAD = 1 << 30  # The libraries' own.
 _SUPERVISED_SHARE = 0.4
-_LEAST_PASS, _GPU_PASS = 1152, 8192
+_GPU_PASS = 8192
+_LEAST_PASS = {2: 1152, 4: 576}  # By the bytes of a number: a faster type needs more to be busy.
 _COMFORTABLE = 0.6  # Of the memory. Above it, activations are recomputed.
 
 
@@ -35,7 +36,7 @@ def plan_memory(
 ) -> MemoryPlan:
     """The fastest way that fits. `longest` is the longest sequence, which no pass can divide."""
     free = device_memory(device)
-    small = pass_tokens or max(_LEAST_PASS, longest * 5 // 4)
+    small = pass_tokens or max(_LEAST_PASS[student.model.dtype.itemsize], longest * 5 // 4)
     large = small if pass_tokens or device.type == "cpu" else max(small, _GPU_PASS)
     plans = [
         MemoryPlan(size, again, estimate(student, device, max(size, longest), again, shards))
@@ -62,8 +63,6 @@ def estimate(
     inner = getattr(config, "intermediate_size", None) or 4 * width
     attended = heads * (getattr(config, "head_dim", None) or width // heads)
     layer = size * (4 * inner + 4 * width + 6 * attended) + 8 * width + 4 * attended
-    if device.type == "cpu":
-        layer += size * heads * tokens // 2  # Attention weights are kept.
     depth = config.num_hidden_layers
     activations = depth * size * width + 2 * layer if recompute else depth * layer
     logits = _SUPERVISED_SHARE * config.vocab_size * (4 + 2 * size)

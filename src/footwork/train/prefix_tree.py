@@ -7,25 +7,36 @@ from footwork.models.renderer import TokenSequence
 
 
 class PrefixTree:
-    """In sorted order, each sequence adds a branch: what it does not share with the last one."""
+    """In sorted order, each sequence adds a branch: what it does not share with the last one.
 
-    def __init__(self, sequences: Sequence[TokenSequence]) -> None:
+    The first `held` tokens of all are computed elsewhere. In a path, they come before `ids`.
+    """
+
+    def __init__(self, sequences: Sequence[TokenSequence], held: int = 0) -> None:
         self.ids: list[int] = []
         self.positions: list[int] = []
-        self.paths: list[list[int]] = []  # From the root to each branch's tip, as indices of `ids`.
+        self.paths: list[list[int]] = []  # From the root to each branch's tip, as indices.
         self.branch_lengths: list[int] = []
-        path: list[int] = []
-        paths = {}
+        path, paths = list(range(held)), {}
         for index, shared in in_order(sequences):
-            new = _read(sequences[index])[shared:]
-            paths[index] = path = [*path[:shared], *range(len(self.ids), len(self.ids) + len(new))]
+            start, laid = max(shared, held), held + len(self.ids)
+            new = _read(sequences[index])[start:]
+            paths[index] = path = [*path[:start], *range(laid, laid + len(new))]
             self.ids += new
-            self.positions += range(shared, len(path))
+            self.positions += range(start, len(path))
             if new:
                 self.paths.append(path)
                 self.branch_lengths.append(len(new))
         # The tokens that supervised ones follow, sequence after sequence.
-        self.wanted = [paths[n][at - 1] for n, s in enumerate(sequences) for at in s.supervised]
+        self.wanted = [
+            paths[n][at - 1] - held for n, each in enumerate(sequences) for at in each.supervised
+        ]
+
+
+def common_start(sequences: Sequence[TokenSequence]) -> list[int]:
+    """What all sequences begin with, and no supervised token follows."""
+    first = sequences[0].ids
+    return first[: min(min(shared_length(first, s.ids), s.supervised[0] - 1) for s in sequences)]
 
 
 def in_order(sequences: Sequence[TokenSequence]) -> list[tuple[int, int]]:
@@ -37,7 +48,7 @@ def in_order(sequences: Sequence[TokenSequence]) -> list[tuple[int, int]]:
 
 
 def passes(sequences: Sequence[TokenSequence], tokens: int, processes: int = 1) -> list[list[int]]:
-    """Indices in groups that each compute at most `tokens`, unless one sequence is longer.
+    """Indices in groups that each hold at most `tokens`, unless one sequence is longer.
 
     No group has more than its share of the sequences, if there are several `processes`.
     """
