@@ -1,6 +1,6 @@
 """What RL adds in the browser, after fine-tuning on a few scripted MiniWoB++ episodes.
 
-    python benchmarks/miniwob_rl.py [--steps 10] [--seed 1] [--shuffled]
+    python benchmarks/miniwob_rl.py [--steps 14] [--seed 1] [--shuffled]
 
 Lessons, RL tasks, dev tasks and test tasks each have seeds of their own.
 """
@@ -83,7 +83,7 @@ def main(options, folder):
     start = Job(
         student=CPU_STUDENT,
         output=folder / "sft",
-        settings=TrainSettings(pass_tokens=1152),
+        settings=TrainSettings(pass_tokens=768),
         agent=AGENT,
         prompts=Prompts(folder),
         seed=options.seed,
@@ -101,7 +101,7 @@ def main(options, folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=10)
+    parser.add_argument("--steps", type=int, default=14)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--shuffled", action="store_true", help="Deal a group's rewards at random.")
     arguments = parser.parse_args()

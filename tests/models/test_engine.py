@@ -1,5 +1,6 @@
 import asyncio
 import random
+import threading
 
 import pytest
 import torch
@@ -125,6 +126,23 @@ def test_sampling_is_seeded_and_independent_of_batching(student):
     assert len(set(first)) == 3
     assert first == sample(seed=1, max_batch=1)
     assert first != sample(seed=2)
+
+
+def test_other_work_goes_on_during_a_pass_and_may_cancel_its_request(student):
+    model, entered, served, waits = exact(student), threading.Event(), threading.Event(), []
+    model.register_forward_pre_hook(lambda *_: entered.set() or waits.append(served.wait(10)))
+    engine = Engine(model)
+
+    async def ask_twice():
+        dropped = asyncio.create_task(engine.generate(words(1, 9), max_tokens=1))
+        kept = asyncio.create_task(engine.generate(words(2, 9), max_tokens=2))
+        await asyncio.to_thread(entered.wait)
+        dropped.cancel()
+        served.set()
+        return await kept
+
+    assert_plain(student, [(words(2, 9), asyncio.run(ask_twice()))])
+    assert all(waits)
 
 
 def test_survives_cancellation_failure_and_new_event_loops(student):

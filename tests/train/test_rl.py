@@ -82,6 +82,21 @@ def test_a_dead_site_is_no_reward(undecided, tmp_path):
         reinforce(undecided, tmp_path / "model", world=world)
 
 
+def test_dev_is_not_scored_on_the_few_tasks_that_outages_leave(undecided, tmp_path):
+    class Patchy(doors.Doors):
+        async def reset(self, task):
+            if task == DEV[0]:
+                raise OutageError
+            return await super().reset(task)
+
+    @asynccontextmanager
+    async def world():
+        yield World(Patchy, 16)
+
+    with pytest.raises(OutageError, match="keeps failing"):
+        reinforce(undecided, tmp_path / "model", world=world)
+
+
 @pytest.mark.parametrize("how", ["ctrl-c", "crash"])
 def test_a_resumed_run_equals_an_unbroken_one(undecided, tmp_path, monkeypatch, how):
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 import torch
@@ -18,6 +19,8 @@ _CPU_CACHE_BYTES = 3 << 29
 _PROMPT_TOKENS_PER_PASS = {"cpu": 512, "cuda": 8192}
 _GUESSES_PER_PASS = {"cpu": 48, "cuda": 512}  # They add little to the cost of reading the weights.
 _WORTH_WAITING_FOR = 16  # Tokens.
+_LOOP_TURNS = 16  # Enough for an episode to end and the next to ask, if their tools answer at once.
+_OUT_OF_MEMORY = "generating; lower agent.context_tokens"
 
 
 @dataclass(eq=False)
@@ -42,6 +45,8 @@ class _Request:
 class Engine:
     """Requests join and leave the batch token by token. A finished one's slot keeps its keys and
     values, so the episode's next turn computes only what is new. The engine takes the model over.
+
+    Passes run in a thread, or else other episodes' pages would wait for them and time out.
     """
 
     def __init__(
@@ -69,6 +74,7 @@ class Engine:
         self._running: dict[int, _Request] = {}
         self._prompt_lengths: dict[int, int] = {}  # Of each slot's last request, oldest first.
         self._driver: asyncio.Task[None] | None = None
+        self._worker = ThreadPoolExecutor(max_workers=1)
 
     async def generate(
         self,
@@ -95,10 +101,11 @@ class Engine:
 
     async def _drive(self) -> None:
         while self._forget_finished():
-            with torch.inference_mode(), memory_remedy("generating; lower agent.context_tokens"):
+            with torch.inference_mode(), memory_remedy(_OUT_OF_MEMORY):
                 self._admit()
-                self._step()
-            await asyncio.sleep(0)  # Finished episodes run their tools and ask again.
+            await self._step()
+            for _ in range(_LOOP_TURNS):  # So that timing does not decide who joins the next pass.
+                await asyncio.sleep(0)
 
     def _after_driving(self, driver: asyncio.Task[None]) -> None:
         """Hand a failure to everyone who waits. After Ctrl-C, they are cancelled."""
@@ -164,17 +171,26 @@ class Engine:
         self._prompt_lengths[slot] = len(request.tokens)
         self._slots.seed(slot, request.tokens[:-1])  # The last token is run for its logits.
 
-    def _step(self) -> None:
+    async def _step(self) -> None:
         """One forward pass, over the next tokens of every reply and a share of the new prompts."""
         additions = self._additions()
-        logits = self._slots.extend(additions)
         temperatures: list[float] = []
         draws: list[float] = []
         for slot, request in self._running.items():
             count = additions[slot].outputs
             temperatures += [request.temperature] * count
             draws += request.draws[len(request.completion.ids) :][:count]
-        sampled = iter(sample(logits, temperatures, draws))
+
+        def compute() -> list[tuple[int, float]]:
+            with torch.inference_mode(), memory_remedy(_OUT_OF_MEMORY):
+                return sample(self._slots.extend(additions), temperatures, draws)
+
+        computing = self._worker.submit(compute)
+        try:
+            sampled = iter(await asyncio.wrap_future(computing))
+        finally:
+            if not computing.cancel():  # After Ctrl-C, it must not go on writing to the slots.
+                wait([computing])
         for slot, addition in additions.items():
             self._accept(slot, [next(sampled) for _ in range(addition.outputs)])
             self._running[slot].completion.computed_tokens += len(addition.tokens)
@@ -196,7 +212,7 @@ class Engine:
     def _accept(self, slot: int, sampled: list[tuple[int, float]]) -> None:
         """Keep each token that followed right guesses alone. The slot forgets the wrong ones."""
         request, held = self._running[slot], self._slots.tokens[slot]
-        if len(held) < len(request.tokens):
+        if len(held) < len(request.tokens) or request.finished.cancelled():
             return
         for (token, logprob), guess in zip(
             sampled, [*held[len(request.tokens) :], -1], strict=True

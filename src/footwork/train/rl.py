@@ -20,10 +20,14 @@ _GENTLENESS = 1 / 6  # Of the supervised learning rate.
 _SCHEDULE = Schedule(rate=lambda _: 1.0, looks=(0.0, 0.35, 0.7))
 _TRIES = 8  # The most groups that are sampled for each that a batch needs.
 _MOST_DRIFT = 0.5  # Nats a token. Two kernels that run the same weights differ by far less.
+_LEAST_PLAYED = 0.75  # Of the dev tasks. With more lost to outages, a score says little.
+_KEEPS_FAILING = (
+    "The site, the judge or rl.server keeps failing; when it is back, the same command resumes."
+)
 
 
 class RlObjective:
-    """Dev loss is the share of the dev tasks that fail, decoded greedily."""
+    """Dev loss is the share of the dev tasks that are not passed, decoded greedily."""
 
     def __init__(
         self,
@@ -79,7 +83,10 @@ class RlObjective:
 
     def dev_loss(self) -> float:
         groups = self._player.play(self._dev, size=1, wanted=len(self._dev), temperature=0, seed="")
-        return 1 - _success(groups)
+        verdicts = [rollout.passed for group in groups for rollout in group.rollouts]
+        if len(verdicts) < _LEAST_PLAYED * len(self._dev):
+            raise OutageError(_KEEPS_FAILING)
+        return 1 - sum(verdicts) / len(self._dev)
 
 
 def train_rl(
@@ -129,10 +136,7 @@ def train_rl(
 def _success(groups: Sequence[Group]) -> float:
     verdicts = [rollout.passed for group in groups for rollout in group.rollouts]
     if not verdicts:
-        raise OutageError(
-            "The site, the judge or rl.server keeps failing; when it is back, the same command "
-            "resumes."
-        )
+        raise OutageError(_KEEPS_FAILING)
     return fmean(verdicts)
 
 
