@@ -69,6 +69,12 @@ def test_with_no_mixed_group_it_says_why_and_stops(undecided, tmp_path, verdict,
     assert not (tmp_path / "model").exists()
 
 
+def test_a_run_that_wrecks_the_model_blames_the_learning_rate(undecided, tmp_path):
+    summary = reinforce(undecided, tmp_path / "model", learning_rate=0.5, group_size=4)
+    assert summary.steps == 1 and not summary.saved
+    assert "lower rl.learning_rate" in summary.describe()
+
+
 def test_a_dead_site_is_no_reward(undecided, tmp_path):
     class Dead(doors.Doors):
         async def reset(self, task):

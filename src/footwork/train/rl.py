@@ -58,7 +58,7 @@ class RlObjective:
         )
         success, mixed = _success(groups), [group for group in groups if group.is_mixed]
         if not mixed:
-            self.notice = _why_none_is_mixed(len(groups), success)
+            self.notice = _why_none_is_mixed(len(groups), success, step)
             return None
         updates, losses = min(settings.updates, len(mixed)), []
         for number in range(updates):
@@ -140,10 +140,15 @@ def _success(groups: Sequence[Group]) -> float:
     return fmean(verdicts)
 
 
-def _why_none_is_mixed(tried: int, success: float) -> str:
+def _why_none_is_mixed(tried: int, success: float, step: int) -> str:
     opening = f"RL stopped, as none of {tried} tasks both passed and failed."
     if success >= 0.8:
         return f"{opening} They are too easy; write harder or more tasks, or skip RL."
+    if success <= 0.2 and step:
+        return (
+            f"{opening} They are too hard now, though earlier steps had some success; lower "
+            "rl.learning_rate or raise rl.groups."
+        )
     if success <= 0.2:
         return f"{opening} They are too hard; run `footwork train sft` for longer first."
     return f"{opening} Each is too easy or too hard; raise rl.group_size or rl.temperature."
