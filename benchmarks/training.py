@@ -3,12 +3,13 @@
     python benchmarks/training.py sft WORKSPACE [--model M] [--method full|lora] [--count 16]
     python benchmarks/training.py rl WORKSPACE [--model M] [--method full|lora] [--groups 2]
 
-Each trainer runs in a process of its own and trains the same weights. The first epoch or step is
-not timed. In `rl`, a research student is rewarded for every other episode, so that all groups
-are mixed and both trainers learn from all that they sample.
+Each trainer runs in a process of its own, trains the same weights and saves no checkpoint. The
+first epoch or step is not timed. In `rl`, a research student is rewarded for every other episode,
+so that all groups are mixed and both trainers learn from all that they sample.
 """
 
 import argparse
+import math
 import multiprocessing
 import random
 import resource
@@ -33,6 +34,7 @@ from footwork.pipeline.student import find_student
 from footwork.pipeline.training import prepare_course
 from footwork.rollout.groups import World
 from footwork.store.workspace import open_workspace
+from footwork.train import loop
 from footwork.train.job import Job, Training
 from footwork.train.learner import Learner
 from footwork.train.rl import train_rl
@@ -61,6 +63,7 @@ def job_for(student, options, **settings):
 
 
 def timing_updates():
+    loop._CHECKPOINT_SECONDS = math.inf
     times, update = [], Learner.update
     Learner.update = lambda *arguments: (update(*arguments), stamp(times))
     return times

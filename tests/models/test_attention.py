@@ -12,7 +12,7 @@ def fused(queries, keys, values):
 
 
 @pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.03)])
-@pytest.mark.parametrize(("count", "length"), [(1, 1), (5, 70), (64, 64), (200, 333), (450, 450)])
+@pytest.mark.parametrize(("count", "length"), [(1, 1), (5, 70), (256, 256), (200, 333), (450, 800)])
 def test_blocks_agree_with_the_fused_kernel(count, length, dtype, error):
     torch.manual_seed(0)
     shapes = ((4, count, 16), (2, length, 16), (2, length, 16))

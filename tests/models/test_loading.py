@@ -9,13 +9,8 @@ from small_sites import SMALL_READER
 from tiny_student import make_tiny_student
 
 from footwork.core.errors import ModelError
-from footwork.models.loading import (
-    CPU_STUDENT,
-    check_student,
-    compute_dtype,
-    load_model,
-    memory_remedy,
-)
+from footwork.models.loading import CPU_STUDENT, check_student, compute_dtype, load_model
+from footwork.models.memory import memory_remedy
 from footwork.models.reader import Reader
 from footwork.models.reranker import Reranker
 

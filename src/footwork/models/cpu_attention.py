@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+LONGEST_KEPT = 768  # Keys.
 _BLOCK, _ROUNDED_BLOCK = 64, 192  # Queries in one matrix product.
 _ROUNDING = 64
 
@@ -31,23 +32,26 @@ def attention_in_blocks(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor
 
 
 class _InBlocks(torch.autograd.Function):
-    """The weights are computed again for the backward pass, so memory is linear in the length."""
+    """A long run's weights are computed again for the backward pass, to keep memory linear."""
 
     @staticmethod
     def forward(context: Any, queries: Tensor, keys: Tensor, values: Tensor, start: int) -> Tensor:
-        output = torch.empty_like(queries)
-        for rows, seen, _, weights in _blocks(queries, keys, start):
-            output[:, rows] = (weights @ values[:, :seen]).view_as(output[:, rows])
-        context.save_for_backward(queries, keys, values)
+        output, kept = torch.empty_like(queries), []
+        for rows, block in _blocks(queries, len(keys)):
+            weights = _weights(block, keys, start, rows)
+            output[:, rows] = (weights @ values[:, : weights.shape[2]]).view_as(output[:, rows])
+            kept += [weights] * (keys.shape[1] <= LONGEST_KEPT)
+        context.save_for_backward(queries, keys, values, *kept)
         context.start = start
         return output
 
     @staticmethod
     def backward(context: Any, slope: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        queries, keys, values = context.saved_tensors
+        (queries, keys, values, *kept), start = context.saved_tensors, context.start
         by_query, by_key, by_value = map(torch.zeros_like, (queries, keys, values))
-        for rows, seen, block, weights in _blocks(queries, keys, context.start):
-            by_output = slope[:, rows].reshape(block.shape)
+        for rows, block in _blocks(queries, len(keys)):
+            weights = kept.pop(0) if kept else _weights(block, keys, start, rows)
+            by_output, seen = slope[:, rows].reshape(block.shape), weights.shape[2]
             by_value[:, :seen] += weights.mT @ by_output
             by_score = (by_output @ values[:, :seen].mT).mul_(weights)
             by_score.addcmul_(weights, by_score.sum(-1, keepdim=True), value=-1)
@@ -56,21 +60,24 @@ class _InBlocks(torch.autograd.Function):
         return by_query, by_key, by_value, None
 
 
-def _blocks(
-    queries: Tensor, keys: Tensor, start: int
-) -> Iterator[tuple[slice, int, Tensor, Tensor]]:
-    """Some rows, how many keys they see, and their queries and weights, grouped by key head."""
-    heads, count, size = queries.shape
-    rounds = wants_few_shapes(queries.device, queries.dtype)
-    step, rounding = (_ROUNDED_BLOCK, _ROUNDING) if rounds else (_BLOCK, 1)
+def _blocks(queries: Tensor, key_heads: int) -> Iterator[tuple[slice, Tensor]]:
+    """Some rows, and their queries as [key head, each query of each head that shares it, size]."""
+    _, count, size = queries.shape
+    step = _ROUNDED_BLOCK if wants_few_shapes(queries.device, queries.dtype) else _BLOCK
     for row in range(0, count, step):
-        first, end = start + row, start + min(count, row + step)
-        seen = min(keys.shape[1], end + -end % rounding)
-        rows = slice(row, row + step)
-        block = queries[:, rows].reshape(len(keys), -1, size)
-        scores = block @ keys[:, :seen].mT
-        scores.view(heads, -1, seen)[..., first:] += _future(end - first, seen - first, keys.dtype)
-        yield rows, seen, block, scores.softmax(-1)
+        rows = slice(row, min(count, row + step))
+        yield rows, queries[:, rows].reshape(key_heads, -1, size)
+
+
+def _weights(block: Tensor, keys: Tensor, start: int, rows: slice) -> Tensor:
+    """Over the keys that a block may see. `start` is the position of row 0."""
+    first, end = start + rows.start, start + rows.stop
+    filling = -end % _ROUNDING if wants_few_shapes(keys.device, keys.dtype) else 0
+    seen = min(keys.shape[1], end + filling)
+    scores = block @ keys[:, :seen].mT
+    own = scores.view(-1, end - first, seen)[..., first:]
+    own += _future(end - first, seen - first, keys.dtype)
+    return scores.softmax(-1)
 
 
 @lru_cache(maxsize=32)

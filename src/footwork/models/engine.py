@@ -11,7 +11,7 @@ from transformers import PreTrainedModel
 
 from footwork.models.drafts import LONGEST_MATCH, Drafter
 from footwork.models.kv_cache import Addition, PooledSlots, SingleSlot, Slots
-from footwork.models.loading import memory_remedy
+from footwork.models.memory import memory_remedy
 from footwork.models.packing import can_pack, shared_length
 from footwork.models.sampling import Completion, sample
 

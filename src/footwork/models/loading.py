@@ -1,8 +1,5 @@
 """Choosing a device and loading models onto it. Importing this does not import PyTorch."""
 
-import ctypes
-import gc
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from footwork.core.errors import ModelError
 from footwork.models.chat_format import ChatFormat
 from footwork.models.hub import adapter_folder, model_folder, prepare_libraries
+from footwork.models.memory import memory_remedy, release_memory
 
 if TYPE_CHECKING:
     import torch
@@ -162,31 +160,6 @@ def load_model(
 
             model = with_adapter(model, adapter)
         return (model.to(device) if move else model).eval().requires_grad_(False)
-
-
-def release_memory() -> None:
-    """Give back the gigabytes that finished work holds in reference cycles and in glibc's heap."""
-    gc.collect()
-    trim_heap()
-
-
-def trim_heap() -> None:
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-
-
-@contextmanager
-def memory_remedy(remedy: str) -> Iterator[None]:
-    """Turn a failed allocation into one line: "Out of memory while REMEDY."."""
-    import torch
-
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        exhausted = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if exhausted or "DefaultCPUAllocator" in str(error):
-            raise ModelError(f"Out of memory while {remedy}.") from None
-        raise
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig
 
-from footwork.models.loading import memory_remedy
+from footwork.models.memory import memory_remedy
 from footwork.models.sampling import Completion, sample
 from footwork.models.vision import Vision
 

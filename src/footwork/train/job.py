@@ -16,7 +16,8 @@ from footwork.core.prompts import Prompts
 from footwork.core.records import Tool, Trajectory, digest
 from footwork.core.settings.training import AgentSettings, TrainSettings
 from footwork.models.hub import weight_stamps
-from footwork.models.loading import check_student, memory_remedy
+from footwork.models.loading import check_student
+from footwork.models.memory import heap_kept, memory_remedy
 from footwork.models.renderer import Renderer, TokenSequence
 from footwork.store.blobs import Blobs
 from footwork.train.learner import OUT_OF_MEMORY, Learner
@@ -82,7 +83,7 @@ class Training:
         recipe = job.settings.model_dump(exclude={"pass_tokens"}), job.seed
         fingerprint = digest(weight_stamps(job.student), recipe, *map(digest, data))
         self._checkpoint = Checkpoint(job.output, fingerprint)
-        with memory_remedy(OUT_OF_MEMORY):
+        with memory_remedy(OUT_OF_MEMORY), heap_kept():
             torch.manual_seed(job.seed)
             learner = self.learner = Learner(
                 job.student, job.settings, self.team, longest=longest, gentleness=gentleness

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from footwork.core.progress import progress
-from footwork.models.loading import trim_heap
+from footwork.models.memory import trim_heap
 from footwork.train.curves import Curves
 from footwork.train.learner import Learner
 from footwork.train.saving import Checkpoint

@@ -7,6 +7,7 @@ import psutil
 import torch
 
 from footwork.core.errors import ModelError
+from footwork.models.cpu_attention import LONGEST_KEPT
 from footwork.train.trainable import Trainable
 
 _OPTIMISER_BYTES = 16  # For a trained weight: its copy, gradient and two moments in float32.
@@ -63,6 +64,8 @@ def estimate(
     inner = getattr(config, "intermediate_size", None) or 4 * width
     attended = heads * (getattr(config, "head_dim", None) or width // heads)
     layer = size * (4 * inner + 4 * width + 6 * attended) + 8 * width + 4 * attended
+    if device.type == "cpu":
+        layer += size * heads * min(tokens, LONGEST_KEPT) // 2  # Attention weights.
     depth = config.num_hidden_layers
     activations = depth * size * width + 2 * layer if recompute else depth * layer
     logits = _SUPERVISED_SHARE * config.vocab_size * (4 + 2 * size)

@@ -3,7 +3,7 @@
 import torch
 
 from footwork.core.settings.training import TrainSettings
-from footwork.models.loading import memory_remedy
+from footwork.models.memory import memory_remedy
 from footwork.models.renderer import TokenSequence
 from footwork.train.learner import OUT_OF_MEMORY, Learner
 from footwork.train.logprobs import token_logprobs
