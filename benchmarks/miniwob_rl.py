@@ -1,6 +1,6 @@
 """What RL adds in the browser, after fine-tuning on a few scripted MiniWoB++ episodes.
 
-    python benchmarks/miniwob_rl.py [--steps 14] [--seed 1] [--shuffled]
+    python benchmarks/miniwob_rl.py [--steps 14] [--learning-rate R] [--seed 1] [--shuffled]
 
 Lessons, RL tasks, dev tasks and test tasks each have seeds of their own.
 """
@@ -92,7 +92,8 @@ def main(options, folder):
     before = asyncio.run(passed(start, tasks["test"]))
     print(f"Before: {before}/{len(tasks['test'])}", flush=True)
     job = replace(start, student=str(start.output), output=folder / "rl")
-    settings, began = RlSettings(steps=options.steps, groups=2), time.process_time()
+    settings = RlSettings(steps=options.steps, groups=2, learning_rate=options.learning_rate)
+    began = time.process_time()
     summary = train_rl(job, settings, tasks["train"], tasks["dev"], world)
     print(f"RL took {(time.process_time() - began) / 60:.0f} core-minutes.")
     after = asyncio.run(passed(job, tasks["test"])) if summary.saved else before
@@ -102,6 +103,7 @@ def main(options, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=14)
+    parser.add_argument("--learning-rate", type=float, help="RL's.")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--shuffled", action="store_true", help="Deal a group's rewards at random.")
     arguments = parser.parse_args()
